@@ -28,6 +28,9 @@ const Grace = 5 * time.Second
 
 const never = liveness.Never
 
+// tickGrid lets some twenty daemons of a full-size fabric share one wake-up of a CPU, and its warm caches.
+const tickGrid = 10 * time.Millisecond
+
 // Config is all that a daemon is told.
 type Config struct {
 	Plan    *topo.Plan
@@ -44,6 +47,7 @@ type Daemon struct {
 	netlink rtnl.Conn
 	wire    *wire
 	queries int
+	sleeper *sleeper
 	path    *datapath.Path
 	known   *linkstate.Database
 	prices  *linkstate.PriceList
@@ -76,6 +80,9 @@ func Start(config Config) (*Daemon, error) {
 	if d.queries, err = contract.ListenForQueries(); err != nil {
 		return nil, err
 	}
+	if d.sleeper, err = newSleeper(int(d.wire.notices), d.queries, int(d.wire.gossip)); err != nil {
+		return nil, err
+	}
 	d.routes, d.gossip = newRoutes(config.Plan, router), gossip{due: never}
 	loaded, err := datapath.Load(d.routes.shape(datapath.Config{Plan: config.Plan, Self: config.Self, Common: config.Common, NICs: d.wire.indexes()}))
 	if err != nil {
@@ -103,28 +110,17 @@ func Start(config Config) (*Daemon, error) {
 
 // Run serves until something fails.
 func (d *Daemon) Run() error {
-	const notices, queries, gossip = 0, 1, 2
-	polled := []unix.PollFd{
-		notices: {Fd: int32(d.wire.notices), Events: unix.POLLIN},
-		queries: {Fd: int32(d.queries), Events: unix.POLLIN},
-		gossip:  {Fd: int32(d.wire.gossip)},
-	}
 	for {
 		// While news waits to be passed on, more of it can wait too. That bounds the wake-ups of a storm.
-		polled[gossip].Events = 0
-		if d.gossip.due == never {
-			polled[gossip].Events = unix.POLLIN
-		}
-		now := clock()
-		timeout := unix.NsecToTimespec(int64(max(0, min(d.nextTick, d.watch.due(), d.gossip.due, d.routes.next(), d.planner.due(now))-now)))
-		if _, err := unix.Ppoll(polled, &timeout, nil); err != nil && err != unix.EINTR {
+		woken, err := d.sleeper.until(min(d.nextTick, d.watch.due(), d.gossip.due, d.routes.next(), d.planner.due(clock())), d.gossip.due == never)
+		if err != nil {
 			return fmt.Errorf("waiting: %w", err)
 		}
-		if polled[notices].Revents != 0 {
+		if woken&noticeCame != 0 {
 			d.readNotices()
 		}
-		now = clock()
-		if polled[gossip].Revents != 0 || now >= d.gossip.due {
+		now := clock()
+		if woken&gossipCame != 0 || now >= d.gossip.due {
 			d.readGossip(now)
 			d.reaffirm()
 		}
@@ -139,7 +135,7 @@ func (d *Daemon) Run() error {
 		if now >= d.routes.next() {
 			d.reroute(now)
 		}
-		if polled[queries].Revents != 0 {
+		if woken&queryCame != 0 {
 			d.answerQuery()
 		}
 	}
@@ -147,7 +143,7 @@ func (d *Daemon) Run() error {
 
 func (d *Daemon) tick(now time.Duration) {
 	d.path.Renew(now + Grace)
-	d.nextTick, d.replies = now+liveness.HelloPeriod, repliesPerTick
+	d.nextTick, d.replies = (now + liveness.HelloPeriod).Truncate(tickGrid), repliesPerTick
 	d.ticks++
 	d.greet(now)
 	d.mendNeighbours(now)
@@ -158,9 +154,3 @@ func (d *Daemon) log(event string) {
 }
 
 func (d *Daemon) links() []topo.Link { return d.Plan.Links(d.Self) }
-
-func clock() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // it cannot fail for this clock
-	return time.Duration(now.Nano())
-}

@@ -2,12 +2,9 @@ package nodes
 
 import (
 	"encoding/binary"
-	"fmt"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/fabriclab/fabriclab/internal/bpf"
 	"github.com/fabriclab/fabriclab/internal/contract"
+	"github.com/fabriclab/fabriclab/internal/ethersock"
 	"github.com/fabriclab/fabriclab/internal/rtnl"
 	"github.com/fabriclab/fabriclab/nodes/frame"
 	"github.com/fabriclab/fabriclab/topo"
@@ -16,15 +13,15 @@ import (
 // wire sends the daemon's own frames, and receives those that the packet path hands it.
 type wire struct {
 	nics            []nic
-	notices, gossip int
+	notices, gossip ethersock.Socket
 	// buffer holds one frame at a time, coming or going.
 	buffer []byte
 }
 
 type nic struct {
-	name    string
-	mac     [6]byte
-	address unix.SockaddrLinklayer
+	name  string
+	mac   [6]byte
+	index int
 }
 
 func openWire(config Config, netlink rtnl.Conn) (*wire, error) {
@@ -36,55 +33,41 @@ func openWire(config Config, netlink rtnl.Conn) (*wire, error) {
 			if err != nil {
 				return nil, err
 			}
-			w.nics = append(w.nics, nic{name, config.Self.MAC(number), unix.SockaddrLinklayer{Ifindex: index}})
+			w.nics = append(w.nics, nic{name, config.Self.MAC(number), index})
 		}
 	}
-	var err error
-	if w.notices, err = listenOnLoopback(frame.LinkType); err == nil {
-		w.gossip, err = listenOnLoopback(frame.GossipType)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("opening a packet socket: %w", err)
-	}
-	return w, nil
-}
-
-// listenOnLoopback binds to one device, because older kernels show a frame to the unbound sockets of every namespace.
-func listenOnLoopback(etherType uint16) (int, error) {
-	fd, err := unix.Socket(unix.AF_PACKET, unix.SOCK_RAW|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return 0, err
-	}
+	// Bound to one device, because older kernels show a frame to the unbound sockets of every namespace.
 	const room = 1 << 20 // every neighbour's whole database at once
-	if err := unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, room); err != nil {
-		return 0, err
+	var err error
+	if w.notices, err = ethersock.Open(frame.LinkType, contract.LoopbackIndex, room); err == nil {
+		w.gossip, err = ethersock.Open(frame.GossipType, contract.LoopbackIndex, room)
 	}
-	return fd, unix.Bind(fd, &unix.SockaddrLinklayer{Protocol: uint16(bpf.Wire16(etherType)), Ifindex: contract.LoopbackIndex})
+	return w, err
 }
 
 func (w *wire) indexes() []int {
 	indexes := make([]int, len(w.nics))
 	for i, nic := range w.nics {
-		indexes[i] = nic.address.Ifindex
+		indexes[i] = nic.index
 	}
 	return indexes
 }
 
 // receive hands over the frames that wait on a socket, but not so many that the daemon's other work starves.
-func (w *wire) receive(socket int, handle func(received []byte)) {
+func (w *wire) receive(socket ethersock.Socket, handle func(received []byte)) {
 	const most = 256
 	for range most {
-		length, err := unix.Read(socket, w.buffer)
-		if err != nil {
+		received, _, ok := socket.Receive(w.buffer)
+		if !ok {
 			return
 		}
-		handle(w.buffer[:length])
+		handle(received)
 	}
 }
 
 // send reports whether the NIC took the frame.
 func (w *wire) send(nic int, whole []byte) bool {
-	return unix.Sendto(w.notices, whole, 0, &w.nics[nic].address) == nil
+	return w.notices.Send(whole, w.nics[nic].index)
 }
 
 func (w *wire) sendLink(nic int, to [6]byte, kind frame.Kind, value uint64) bool {

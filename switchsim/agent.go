@@ -20,7 +20,7 @@ type RapidIOSwitch struct {
 
 // Agent plays the chips of one rack's RapidIO switches, for as long as the process lives.
 type Agent struct {
-	socket *ethersock.Socket
+	socket ethersock.Socket
 	ports  map[int]*port
 	boards []*board
 	limit  *HopLimit

@@ -29,7 +29,7 @@ type Config struct {
 
 type daemon struct {
 	Config
-	socket     *ethersock.Socket
+	socket     ethersock.Socket
 	nic        int
 	requester  *rapidio.Requester
 	portWrites chan rapidio.PortChange
