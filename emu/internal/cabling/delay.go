@@ -85,7 +85,7 @@ func tapPort(space netspace.Namespace, index int) (l *tappedLine, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.sender, err = space.Socket(unix.AF_PACKET, unix.SOCK_RAW); err != nil {
+	if l.sender, err = space.Socket(unix.AF_PACKET, unix.SOCK_RAW, 0); err != nil {
 		return nil, err
 	}
 	return l, errors.Join(

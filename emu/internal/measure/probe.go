@@ -37,9 +37,10 @@ func NewProbe(from netspace.Namespace, to topo.ServerID) (*Probe, error) {
 
 // Run sends until the context ends, and then waits for late answers, for as long as patience says.
 func (p *Probe) Run(ctx context.Context, interval time.Duration, patience func() time.Duration) (api.ProbeResult, error) {
-	defer p.echoer.close()
 	p.start = time.Now()
-	go p.receive()
+	listening, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	go p.receive(listening)
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for number := uint32(0); ctx.Err() == nil; number++ {
@@ -78,11 +79,15 @@ func (p *Probe) awaiting(patience time.Duration) bool {
 	return false
 }
 
-func (p *Probe) receive() {
-	for {
+// receive closes the socket once nothing more is sent.
+func (p *Probe) receive(ctx context.Context) {
+	const lookAtContext = 50 * time.Millisecond
+	defer p.echoer.close()
+	for ctx.Err() == nil {
 		number, from, ok := p.echoer.receive()
 		if !ok {
-			return
+			awaitAnswer(lookAtContext, p.echoer)
+			continue
 		}
 		p.mutex.Lock()
 		if int(number) < len(p.echoes) && from == p.to {

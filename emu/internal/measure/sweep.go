@@ -16,16 +16,10 @@ import (
 )
 
 const (
-	// window is how many echoes one source has in flight. All sources together must fit a shaped cable's queue.
-	window, mostSenders = 64, 4
-	// stall is how long a full window waits for an answer before it is written off.
-	stall = 20 * time.Millisecond
-	// mostStalls bounds that wait while the kernel itself is behind.
-	mostStalls = 50
-	// A team of sources takes the same window of targets in turn, so that the devices on the way stay in the
-	// CPU's cache. mostTeams bounds those that hold sockets while they wait for late answers.
-	teamSize, mostTeams = 32, 6
-	strandedShown       = 10
+	mostSenders = 4
+	// mostSockets bounds the sources that wait for late answers.
+	mostSockets   = 192
+	strandedShown = 10
 )
 
 // Sweep pings pairs of servers.
@@ -49,18 +43,18 @@ func (s Sweep) Run(ctx context.Context, options api.PingOptions) (api.PingResult
 		senders = make(chan struct{}, min(runtime.NumCPU(), mostSenders))
 	)
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(mostTeams)
+	group.SetLimit(mostSockets / teamSize)
 	for first := 0; first < len(s.Live) && groupCtx.Err() == nil; first += teamSize {
 		senders <- struct{}{}
 		group.Go(func() error {
-			var team []*source
+			var sources []*source
 			for index := first; index < min(first+teamSize, len(s.Live)); index++ {
-				team = append(team, &source{id: s.Live[index], targets: targetsOf(index)})
+				sources = append(sources, &source{id: s.Live[index], targets: targetsOf(index)})
 			}
-			err := s.ping(groupCtx, team, func() { <-senders })
+			err := s.ping(groupCtx, sources, func() { <-senders })
 			tally.Lock()
 			defer tally.Unlock()
-			for _, member := range team {
+			for _, member := range sources {
 				s.count(&result, member)
 			}
 			s.Report(api.Progress{Stage: "pinging", Done: result.Pairs, Total: total})
@@ -117,70 +111,23 @@ func choosePairs(live []topo.ServerID, options api.PingOptions) (targetsOf func(
 }
 
 // ping calls sent once it needs the CPU no more.
-func (s Sweep) ping(ctx context.Context, team []*source, sent func()) (err error) {
+func (s Sweep) ping(ctx context.Context, sources []*source, sent func()) error {
 	sent = sync.OnceFunc(sent)
 	defer sent()
-	team = slices.DeleteFunc(slices.Clone(team), func(member *source) bool { return len(member.targets) == 0 })
-	longest := 0
-	for _, member := range team {
-		if member.echoer, err = newEchoer(s.Network.Namespace(topo.NodeID(member.id))); err != nil {
+	var t team
+	for _, member := range sources {
+		if member.answered = make([]bool, len(member.targets)); len(member.targets) == 0 {
+			continue
+		}
+		echoer, err := newEchoer(s.Network.Namespace(topo.NodeID(member.id)))
+		if err != nil {
 			return err
 		}
-		defer member.echoer.close()
-		member.answered, longest = make([]bool, len(member.targets)), max(longest, len(member.targets))
+		defer echoer.close()
+		t.sources, t.echoers = append(t.sources, member), append(t.echoers, echoer)
 	}
-	for first := 0; first < longest && ctx.Err() == nil; first += window {
-		for _, member := range team {
-			member.sendWindow(first)
-		}
-	}
+	t.send(ctx)
 	sent()
-	deadline := time.Now().Add(s.Patience)
-	for _, member := range team {
-		member.collect(0, max(time.Until(deadline), time.Millisecond))
-	}
+	t.collect(0, s.Patience)
 	return nil
-}
-
-// source is one server's part of a sweep.
-type source struct {
-	id       topo.ServerID
-	targets  []topo.ServerID
-	echoer   *echoer
-	answered []bool
-	awaited  int
-}
-
-func (s *source) sendWindow(first int) {
-	earlier := s.awaited
-	for number := first; number < min(first+window, len(s.targets)); number++ {
-		if s.echoer.send(s.targets[number], uint32(number)) {
-			s.awaited++
-		}
-	}
-	// Dead ends are no reason to wait: only a window that is mostly unanswered may be filling a queue.
-	keep := earlier + window/4
-	for range mostStalls {
-		if s.collect(keep, stall); s.awaited <= keep || backlog() < window/4 {
-			return
-		}
-	}
-}
-
-// collect takes answers until no more than keep are awaited, or a whole wait passes without one.
-func (s *source) collect(keep int, wait time.Duration) {
-	for before := -1; s.awaited > keep && s.awaited != before; {
-		before = s.awaited
-		s.echoer.waitUntil(time.Now().Add(wait))
-		for s.awaited > keep {
-			number, sender, ok := s.echoer.receive()
-			if !ok {
-				break
-			}
-			if int(number) < len(s.targets) && s.targets[number] == sender && !s.answered[number] {
-				s.answered[number] = true
-				s.awaited--
-			}
-		}
-	}
 }

@@ -42,7 +42,7 @@ func openTap(space netspace.Namespace, filter []classic.Instruction, frameBytes,
 	if err != nil {
 		return nil, err
 	}
-	fd, err := space.Socket(unix.AF_PACKET, unix.SOCK_RAW)
+	fd, err := space.Socket(unix.AF_PACKET, unix.SOCK_RAW, 0)
 	if err != nil {
 		return nil, fmt.Errorf("opening a packet socket: %w", err)
 	}

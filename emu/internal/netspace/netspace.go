@@ -52,9 +52,9 @@ func (n Namespace) Configure(requests ...rtnl.Request) error {
 }
 
 // Socket opens a non-blocking socket in the namespace.
-func (n Namespace) Socket(domain, kind int) (fd int, err error) {
+func (n Namespace) Socket(domain, kind, protocol int) (fd int, err error) {
 	err = n.Do(func() error {
-		fd, err = unix.Socket(domain, kind|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		fd, err = unix.Socket(domain, kind|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, protocol)
 		return err
 	})
 	return fd, err
