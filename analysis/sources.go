@@ -102,10 +102,15 @@ type walker struct {
 	load    []int64
 	byHops  [longestWalk + 1]int64
 	scratch routing.Scratch
+	// onward counts the flows of one source that each server passes on.
+	onward []uint16
 }
 
 func (s *sourceRouted) newWalker() *walker {
-	return &walker{sourceRouted: s, load: make([]int64, s.plan.LinkCount()), scratch: make(routing.Scratch, routing.ScratchSize(s.plan))}
+	return &walker{
+		sourceRouted: s, load: make([]int64, s.plan.LinkCount()),
+		scratch: make(routing.Scratch, routing.ScratchSize(s.plan)), onward: make([]uint16, s.plan.Servers()),
+	}
 }
 
 func (w *walker) sendFrom(from topo.ServerID) error {
@@ -119,6 +124,9 @@ func (w *walker) sendFrom(from topo.ServerID) error {
 		w.carry(from, &route, wholeFlow)
 	}
 	switch router := router.(type) {
+	case *routing.ShortestRouter:
+		w.carryTree(router)
+		return nil
 	case routing.Follower:
 		clear(w.scratch)
 		router.Follow(w.prices, w.scratch)
@@ -133,6 +141,17 @@ func (w *walker) sendFrom(from topo.ServerID) error {
 		}
 	}
 	return nil
+}
+
+// carryTree takes all of a source's routes at once, in time that does not grow with their length.
+func (w *walker) carryTree(router *routing.ShortestRouter) {
+	clear(w.onward)
+	router.EachLastHop(func(to, before topo.ServerID, hop topo.Hop, length int) {
+		flows := w.onward[to] + 1
+		w.onward[before] += flows
+		w.load[w.first[before]+int32(hop)-1] += int64(flows) * wholeFlow
+		w.byHops[length] += wholeFlow
+	})
 }
 
 // carry takes a route that avoids the damage.

@@ -25,14 +25,17 @@ type routes struct {
 	router routing.Router
 	// damage is what router last surveyed.
 	damage *routing.Damage
-	// spread marks the destinations whose ways are installed.
-	spread []bool
+	// spread marks the destinations whose ways are installed, and routed those that a round has dealt with.
+	spread, routed []bool
 	// due is when urgent work is; settled and overdue are for news, and never if there is none.
 	due, settled, overdue time.Duration
 }
 
 func newRoutes(plan *topo.Plan, router routing.Router) routes {
-	return routes{router: router, damage: routing.NewDamage(plan), spread: make([]bool, plan.Servers()), due: never, settled: never, overdue: never}
+	return routes{
+		router: router, damage: routing.NewDamage(plan), spread: make([]bool, plan.Servers()), routed: make([]bool, plan.Servers()),
+		due: never, settled: never, overdue: never,
+	}
 }
 
 // shape adds the tables that the router needs.
@@ -68,13 +71,14 @@ const (
 func (d *Daemon) reroute(now time.Duration) {
 	d.routes.due, d.routes.settled, d.routes.overdue = never, never, never
 	d.followPrices()
-	var routed [topo.MaxServers/64 + 1]uint64
+	routed := d.routes.routed
+	clear(routed)
 	most, least := d.cautions(now)
 	for level := most; level <= least; level++ {
 		d.survey(level, now)
 		missing := 0
 		for to := range topo.ServerID(d.Plan.Servers()) {
-			if routed[to/64]&(1<<(to%64)) != 0 || to == d.Self {
+			if routed[to] || to == d.Self {
 				continue
 			}
 			route := d.routes.router.Route(to)
@@ -82,7 +86,7 @@ func (d *Daemon) reroute(now time.Duration) {
 				missing++
 				continue
 			}
-			routed[to/64] |= 1 << (to % 64)
+			routed[to] = true
 			d.install(to, &route)
 		}
 		if missing == 0 {

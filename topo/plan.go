@@ -25,7 +25,8 @@ type Link struct {
 	NIC, PeerNIC uint8
 	// Back is the same link as Peer names it.
 	Back Hop
-	_    uint8
+	// Alike is how many of the links after this one are known to leave by the same NIC.
+	Alike uint8
 }
 
 // Plan is the wiring as servers see it: who neighbours whom. It is flat, so that thousands of
@@ -71,10 +72,14 @@ func (t *Topology) appendLinks(links []Link, nic Port) []Link {
 	if t.Nodes[next.Node].Kind == Server {
 		return append(links, to(next, NoSwitch))
 	}
+	start := len(links)
 	for _, port := range t.Ports(next.Node) {
 		if far := t.Peer(port); far.Node != nic.Node && t.Nodes[far.Node].Kind == Server {
 			links = append(links, to(far, int(next.Node)-t.servers))
 		}
+	}
+	for i := start; i < len(links); i++ {
+		links[i].Alike = uint8(len(links) - 1 - i)
 	}
 	return links
 }
