@@ -51,7 +51,7 @@ func (s *supervisor) boot(ctx context.Context, caller *rpc.Caller, request proto
 	if err := procs.FurnishFabric(topology, plan); err != nil {
 		return none, err
 	}
-	if procs.IsFabricd(request.Daemon) {
+	if s.daemons.First.IsFabricd() {
 		if err := os.WriteFile(procs.PlanPath+contract.CommonSuffix, nil, 0o600); err != nil {
 			return none, err
 		}
@@ -76,7 +76,8 @@ func (s *supervisor) build(ctx context.Context, report func(api.Progress)) error
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(wired)
-		return s.network.Build(ctx, cabling.PacketBytes(s.config.Rate), func(server topo.NodeID) error {
+		fittings := wiring.Fittings{PacketBytes: cabling.PacketBytes(s.config.Rate), Hooks: s.daemons.First.IsFabricd()}
+		return s.network.Build(ctx, fittings, func(server topo.NodeID) error {
 			err := s.shape(s.network.Nodes[server].Cables)
 			wired <- server
 			return err
@@ -84,7 +85,11 @@ func (s *supervisor) build(ctx context.Context, report func(api.Progress)) error
 	})
 	var counting sync.Mutex
 	progress := api.Progress{Stage: "booting servers", Total: servers}
-	for range starters() {
+	count := starters()
+	if s.daemons.First.IsFabricd() {
+		count /= 2 // it waits for nothing else, and more would only spin on those locks
+	}
+	for range count {
 		group.Go(func() error {
 			for server := range wired {
 				if !s.isHost(server) {

@@ -20,6 +20,8 @@ type VethEnd struct {
 	MAC        [6]byte
 	// Namespace is a descriptor of the namespace to be born in, which costs far less than moving there.
 	Namespace int
+	// Down leaves the first end as the second is.
+	Down bool
 }
 
 func (e VethEnd) attributes(flags uint32) []nl.NetlinkRequestData {
@@ -40,7 +42,11 @@ func (e VethEnd) attributes(flags uint32) []nl.NetlinkRequestData {
 func AddVeth(first, second VethEnd, ofFirst ...Setting) Request {
 	peer := nest(nl.VETH_INFO_PEER, second.attributes(0)...)
 	info := nest(unix.IFLA_LINKINFO, attrText(nl.IFLA_INFO_KIND, "veth"), nest(nl.IFLA_INFO_DATA, peer))
-	return newRequest("adding a veth pair", unix.RTM_NEWLINK, create, append(append(first.attributes(unix.IFF_UP), ofFirst...), info)...)
+	flags := uint32(unix.IFF_UP)
+	if first.Down {
+		flags = 0
+	}
+	return newRequest("adding a veth pair", unix.RTM_NEWLINK, create, append(append(first.attributes(flags), ofFirst...), info)...)
 }
 
 // A Setting is one attribute of a device.

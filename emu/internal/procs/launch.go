@@ -19,9 +19,7 @@ import (
 
 const longestVersion = 200
 
-// IsFabricd reports whether a program is some build of our daemon, which runs without AtHome. That spares
-// more than the mounts: whenever the kernel removes any device, it searches every mounted sysfs.
-func IsFabricd(path string) bool {
+func isFabricd(path string) bool {
 	build, err := buildinfo.ReadFile(path)
 	return err == nil && build.Path == "github.com/fabriclab/fabriclab/cmd/fabricd"
 }
@@ -34,7 +32,8 @@ func (d *Daemons) launchProgram(ctx context.Context, server topo.NodeID, program
 	}
 	defer ready.Close()
 	start := func(command Command) (*Process, error) {
-		if program.homeless {
+		// It needs no mounts, which are dear: whenever the kernel removes any device, it searches every mounted sysfs.
+		if program.fabricd {
 			return d.table.StartIn(d.network.Namespace(server), command)
 		}
 		return d.table.StartAtHome(d.network, server, command)

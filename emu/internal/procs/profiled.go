@@ -19,9 +19,8 @@ import (
 
 // Program is what a server runs as its daemon: an executable that follows the contract, or a profile.
 type Program struct {
-	name string
-	// homeless says that it needs no hostname or mounts of its own.
-	homeless bool
+	name    string
+	fabricd bool
 	// profiled reads a profile once, for all the servers that get it. It is nil for an executable.
 	profiled func() (*profiled, error)
 }
@@ -34,7 +33,7 @@ type profiled struct {
 // Program takes an absolute path or a shipped profile's name.
 func (d *Daemons) Program(name string) Program {
 	if !profile.Is(name) {
-		return Program{name: name, homeless: IsFabricd(name)}
+		return Program{name: name, fabricd: isFabricd(name)}
 	}
 	return Program{name: name, profiled: sync.OnceValues(func() (*profiled, error) {
 		read, err := profile.Open(name)
@@ -45,6 +44,9 @@ func (d *Daemons) Program(name string) Program {
 		return &profiled{read, servers}, err
 	})}
 }
+
+// IsFabricd reports whether the program is some build of our daemon.
+func (p Program) IsFabricd() bool { return p.fabricd }
 
 // Profile returns nil for an executable.
 func (p Program) Profile() (*profile.Profile, error) {

@@ -1,6 +1,7 @@
 package wiring
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,15 +11,23 @@ import (
 	"github.com/fabriclab/fabriclab/topo"
 )
 
-// Build wires the servers in order, and calls wired as each one has all of its cables. TCP in the servers
-// builds packets of up to packetBytes.
+// Fittings says how servers are set up.
+type Fittings struct {
+	// PacketBytes is the largest packet that their TCP builds.
+	PacketBytes int
+	// Hooks gives each NIC its clsact qdisc before it is raised. Later that costs two RCU grace periods,
+	// both under the kernel's lock for devices.
+	Hooks bool
+}
+
+// Build wires the servers in order, and calls wired as each one has all of its cables.
 //
 // One goroutine makes the cables, since the kernel makes devices under one lock. Making a namespace
 // mostly does not need that lock, so another goroutine runs ahead with those.
-func (n *Network) Build(ctx context.Context, packetBytes int, wired func(topo.NodeID) error) error {
+func (n *Network) Build(ctx context.Context, fittings Fittings, wired func(topo.NodeID) error) error {
 	go n.makeNamespaces(ctx)
 	for id := range topo.NodeID(len(n.Servers())) {
-		if err := n.wireServer(id, packetBytes); err != nil {
+		if err := n.wireServer(id, fittings); err != nil {
 			return fmt.Errorf("wiring %s: %w", n.Nodes[id].Name, err)
 		}
 		if err := wired(id); err != nil {
@@ -54,15 +63,16 @@ func (n *Network) makeNamespaces(ctx context.Context) {
 }
 
 // wireServer makes the cables to nodes that come later, in one batch.
-func (n *Network) wireServer(id topo.NodeID, packetBytes int) error {
+func (n *Network) wireServer(id topo.NodeID, fittings Fittings) error {
 	space, err := n.space(id)
 	if err != nil {
 		return err
 	}
 	requests := []rtnl.Request{
-		rtnl.SetUp(contract.LoopbackIndex, rtnl.GSOSize(packetBytes)),
+		rtnl.SetUp(contract.LoopbackIndex, rtnl.GSOSize(fittings.PacketBytes)),
 		rtnl.AddAddress(contract.LoopbackIndex, topo.ServerID(id).Address()),
 	}
+	var lowered []topo.Port
 	for _, near := range n.Ports(id) {
 		far := n.Peer(near)
 		if far.Node < id {
@@ -71,13 +81,27 @@ func (n *Network) wireServer(id topo.NodeID, packetBytes int) error {
 		if _, err := n.space(far.Node); err != nil {
 			return err
 		}
-		var settings []rtnl.Setting
-		if n.Nodes[far.Node].Kind == topo.Switch && !n.SwitchCentric {
+		settings, farEnd := []rtnl.Setting(nil), n.vethEnd(far)
+		switch {
+		case n.Nodes[far.Node].Kind == topo.Server && fittings.Hooks:
+			farEnd.Down, lowered = true, append(lowered, far)
+		case n.Nodes[far.Node].Kind == topo.Switch && !n.SwitchCentric:
 			settings = append(settings, n.bridge(far.Node).Plug())
 		}
-		requests = append(requests, rtnl.AddVeth(n.vethEnd(far), n.vethEnd(near), settings...), rtnl.SetUp(n.Index(near)))
+		requests = append(append(requests, rtnl.AddVeth(farEnd, n.vethEnd(near), settings...)), n.raise(near, fittings)...)
 	}
-	return space.Configure(requests...)
+	err = space.Configure(requests...)
+	for _, far := range lowered {
+		err = cmp.Or(err, n.Namespace(far.Node).Configure(n.raise(far, fittings)...))
+	}
+	return err
+}
+
+func (n *Network) raise(nic topo.Port, fittings Fittings) (requests []rtnl.Request) {
+	if fittings.Hooks {
+		requests = append(requests, rtnl.AddPortHooks(n.Index(nic)))
+	}
+	return append(requests, rtnl.SetUp(n.Index(nic)))
 }
 
 func (n *Network) vethEnd(port topo.Port) rtnl.VethEnd {
