@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/fabriclab/fabriclab/internal/protocol"
 	"github.com/fabriclab/fabriclab/internal/registry"
 	"github.com/fabriclab/fabriclab/routing"
+	"github.com/fabriclab/fabriclab/routing/tables"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
@@ -72,7 +74,7 @@ func (s *settings) request(family topo.Family) (request protocol.BootRequest, er
 		return request, profile.ErrSwitchCentric
 	}
 	if s.Daemon != NoDaemon && !profile.Is(s.Daemon) {
-		if err := routing.CheckReach(request.Wiring); err != nil {
+		if err := cmp.Or(routing.CheckReach(request.Wiring), tables.CheckReach(request.Routing, request.Wiring)); err != nil {
 			return request, err
 		}
 	}

@@ -34,3 +34,6 @@ func (p Packet) AppendFrame(to []byte) ([]byte, error) {
 
 // DecodeFrame reads the packet in an Ethernet frame.
 func DecodeFrame(frame []byte) (Packet, error) { return Decode(frame[min(FrameHeader, len(frame)):]) }
+
+// MaxSwitches is the most switches that a frame crosses, as for a maintenance packet.
+const MaxSwitches = 0xff

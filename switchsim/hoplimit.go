@@ -10,9 +10,6 @@ import (
 	"github.com/fabriclab/fabriclab/rapidio"
 )
 
-// MaxSwitches is the most switches that a frame crosses, as for a maintenance packet.
-const MaxSwitches = 0xff
-
 // HopLimit ends frames that bad tables send in circles, as a bridge alone never would.
 type HopLimit struct {
 	program bpf.Program
@@ -34,7 +31,7 @@ func NewHopLimit(indexes int) (*HopLimit, error) {
 		asm.LoadMem(asm.R0, bpf.Data, 0, asm.Byte),
 		asm.JSet.Imm(asm.R0, multicast, "pass"),
 		asm.LoadMem(asm.R0, bpf.Data, rapidio.SwitchCount, asm.Byte),
-		asm.JGE.Imm(asm.R0, MaxSwitches, "count"),
+		asm.JGE.Imm(asm.R0, rapidio.MaxSwitches, "count"),
 		asm.Add.Imm(asm.R0, 1),
 		asm.StoreMem(bpf.Data, rapidio.SwitchCount, asm.R0, asm.Byte),
 	)
