@@ -54,7 +54,7 @@ func (s stage) diagnose(r *record.Record) string {
 	if r.State != record.Complete {
 		cause, _, _ := strings.Cut(r.Error, "; its last output")
 		switch {
-		case r.FabricName == "":
+		case neverBooted(r):
 			return "never gets ready: " + cause
 		case s.builds != candidateAlone && !r.Started.IsZero():
 			return "does not allow one build to replace the other: " + cause

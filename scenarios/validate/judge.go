@@ -83,6 +83,8 @@ func (g *gate) weigh(ctx context.Context, s stage, reference *record.Record) (ro
 	switch {
 	case last.Passed:
 		row.Finding = "passed once and failed once, which a busy machine can cause. In the failed run the candidate " + row.Finding
+	case neverBooted(last) && neverBooted(reference):
+		row.Finding = "neither build got ready, although the baseline did at first, so the machine may be overloaded. The candidate " + row.Finding
 	case s.excused(last, reference):
 		row.Finding = "the baseline alone does no better, so set a threshold that it meets. The candidate " + row.Finding
 	case !reference.Passed:
@@ -92,6 +94,8 @@ func (g *gate) weigh(ctx context.Context, s stage, reference *record.Record) (ro
 	}
 	return row, nil
 }
+
+func neverBooted(r *record.Record) bool { return r.FabricName == "" }
 
 // excused reports whether the baseline has every miss of a run, and at least half as badly.
 func (s stage) excused(r, reference *record.Record) bool {

@@ -156,6 +156,20 @@ func TestWhatEachKindOfMissComesTo(t *testing.T) {
 	}
 }
 
+func TestABootThatFailsIsBlamedOnTheCandidateOnlyIfTheBaselineBoots(t *testing.T) {
+	for stalled, outcome := range map[string]result.Outcome{"soak-": result.Unjudged, "soak-candidate": result.Failed} {
+		g, sound := NewWithT(t), &bench{figures: only("", "", nil)}
+		gate, err := newGate(optionsOn(t, "ebsn:n=2"), func(ctx context.Context, s *scenarios.Scenario, o runner.Options) (*record.Record, error) {
+			if strings.HasPrefix(s.Name, stalled) {
+				return &record.Record{Scenario: s, Summary: record.Summary{State: record.Aborted, Verdicts: make([]record.Verdict, len(s.Expectations))}}, api.ErrFailed
+			}
+			return sound.play(ctx, s, o)
+		})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(gate.run(t.Context())).To(HaveField("Stages", ContainElement(And(HaveField("Name", "soak"), HaveField("Outcome", outcome)))))
+	}
+}
+
 func TestTheBuildsTakeTurnsToGoFirst(t *testing.T) {
 	o := optionsOn(t, "ebsn:n=2")
 	o.Only = []string{"memory"}
