@@ -8,7 +8,6 @@ import (
 	"github.com/fabriclab/fabriclab/emu/api"
 	"github.com/fabriclab/fabriclab/internal/contract"
 	"github.com/fabriclab/fabriclab/internal/iperf"
-	"github.com/fabriclab/fabriclab/internal/machine"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
@@ -46,14 +45,12 @@ func (b bench) gigabits(fabric *emu.Fabric, options emu.IperfOptions) float64 {
 }
 
 func (b bench) againstMininet() {
-	var idle float64
+	var machineIdle, idle float64
 	var tcp, shipped, tuned tcpGigabits
 	var path []topo.NodeID
 	wired := b.medianLife(func(*emu.Fabric) {}, emu.Daemon(emu.NoDaemon))
 	full := b.medianLife(func(fabric *emu.Fabric) {
-		before := machine.CPUTime()
-		time.Sleep(16 * time.Second)
-		idle = machine.CPUTime().BusyCoresSince(before)
+		machineIdle, idle = idleCores(16 * time.Second)
 		for _, name := range must(fabric.Trace(b.ctx, nearEnd, farEnd)).Path {
 			path = append(path, must(b.wiring.Find(name)))
 		}
@@ -75,10 +72,10 @@ func (b bench) againstMininet() {
 
 	compare("`up --daemon none`", wired.up, theirs.up, " s", theirs.up/wired.up, 15)
 	compare("Its memory", wired.mib, theirs.mib, " MiB", theirs.mib/wired.mib, 2)
-	compare("`up` with daemons (Mininet: wiring only)", full.up, theirs.up, " s", theirs.up/full.up, 8)
+	compare("`up` with daemons (Mininet: wiring only)", full.up, theirs.up, " s", theirs.up/full.up, 12)
 	row("Its memory", figure(full.mib, " MiB"), "", "3,072 MiB", full.mib <= 3072)
 	compare("`down`, until the devices are freed", full.down, theirs.down, " s", theirs.down/full.down, 60)
-	row("Idle", figure(idle, " cores"), "", "0.25", idle <= 0.25)
+	idleRow(machineIdle, idle, "0.25")
 	for i, length := range writeLengths {
 		compare("TCP over seven hops, `iperf3 -l "+length+"`", tcp[i], shipped[i], " Gb/s", tcp[i]/shipped[i], 2)
 		row("The same, with Mininet tuned alike", figure(tcp[i], " Gb/s"), fmt.Sprintf("Mininet %s: %.2f×", figure(tuned[i], " Gb/s"), tcp[i]/tuned[i]), "", true)
@@ -105,6 +102,6 @@ func (b bench) pingAll() {
 	var result api.PingResult
 	b.with(func(fabric *emu.Fabric) { result = must(fabric.PingAll(b.ctx, emu.PingOptions{}, nil)) })
 	ours, theirs := float64(result.Pairs)/result.Seconds, mininetPairsPerSecond()
-	compare("`pingall`", ours, theirs, " pairs/s", ours/theirs, 50)
+	compare("`pingall`", ours, theirs, " pairs/s", ours/theirs, 100)
 	row("Its pairs lost", fmt.Sprintf("%d of %d", result.Lost, result.Pairs), "", "none", result.Lost == 0)
 }

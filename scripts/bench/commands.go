@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,12 +11,17 @@ import (
 
 	"github.com/fabriclab/fabriclab/emu"
 	"github.com/fabriclab/fabriclab/topo"
+	"github.com/fabriclab/fabriclab/topo/formats"
 )
 
 func init() {
 	unsized["commands"] = func(ctx context.Context) {
-		for _, spec := range []string{"ebsn:n=2", "ebsn", "bcube", "srio:degree=8,seed=7"} {
-			bench{ctx, must(topo.Build(spec))}.commands()
+		mesh := must(os.CreateTemp("", "mesh-*.net"))
+		defer os.Remove(mesh.Name()) //nolint:errcheck // it is only a temporary file
+		check(errors.Join(formats.WriteIBSim(mesh, must(topo.Build("srio:degree=8,seed=7"))), mesh.Close()))
+		for _, fabric := range []string{"ebsn:n=2", "ebsn", "bcube", mesh.Name()} {
+			family, _, err := formats.Open(fabric)
+			bench{ctx, must(topo.Wire(must(family, err)))}.commands()
 		}
 		small := bench{ctx, must(topo.Build("ebsn:n=2"))}
 		cycle := timed(9, func() { check(must(emu.Boot(ctx, small.wiring)).Down(ctx)) })
@@ -46,12 +52,16 @@ func (b bench) commands() {
 		time.Sleep(2 * time.Second)
 		ctx, servers := b.ctx, b.wiring.Servers()
 		near, far := servers[1].Name, servers[len(servers)-2].Name
-		// Each fault is of a new part.
-		victims := servers[2:]
-		victim := func() string {
-			victims = victims[1:]
-			return victims[0].Name
+		cabled := b.wiring.Nodes[b.wiring.Peer(topo.Port{Node: 1}).Node].Name
+		// Each fault is of a new server, and they are restored in the same order.
+		inTurn := func() func() string {
+			next := 2
+			return func() string {
+				next++
+				return servers[next].Name
+			}
 		}
+		victim, patient := inTurn(), inTurn()
 		for _, each := range []struct {
 			name, target string
 			args         func() []string
@@ -63,7 +73,11 @@ func (b bench) commands() {
 			{"routes", "", func() []string { return []string{near} }, func() { must(f.Routes(ctx, near)) }},
 			{"logs", "", func() []string { return []string{near} }, func() { must(f.Logs(ctx, near)) }},
 			{"daemons", "", func() []string { return nil }, func() { must(f.Usage(ctx)) }},
+			{"pingall", "", func() []string { return []string{"--sample", "1000"} }, func() { must(f.PingAll(ctx, emu.PingOptions{Sample: 1000}, nil)) }},
+			{"restart", "", func() []string { return []string{near} }, func() { check(f.Restart(ctx, near)) }},
+			{"impair", "", func() []string { return []string{near, cabled, "--delay", "1ms"} }, func() { check(f.Impair(ctx, near, cabled, emu.Delay(time.Millisecond))) }},
 			{"fail", "50 ms", func() []string { return []string{"server", victim()} }, func() { check(f.Fail(ctx, emu.Server(victim()))) }},
+			{"restore", "", func() []string { return []string{"server", patient()} }, func() { check(f.Restore(ctx, emu.Server(patient()))) }},
 		} {
 			typed := timed(5, func() { command(f.Name(), append([]string{each.name}, each.args()...)...) })
 			row(fmt.Sprintf("`%s` on `%s`", each.name, b.wiring.Spec), figure(typed, " ms"), "Go API "+figure(timed(5, each.call), " ms"), each.target, typed <= 50)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/fabriclab/fabriclab/emu"
 	"github.com/fabriclab/fabriclab/topo"
@@ -31,18 +32,22 @@ func main() {
 	only := flag.String("only", ".", "a regular expression for the benchmarks to run")
 	flag.Parse()
 	wanted := must(regexp.Compile(*only))
+	sized := []struct {
+		name string
+		run  func(bench)
+	}{
+		{"mininet", bench.againstMininet}, {"pingall", bench.pingAll}, {"shaped", bench.shaped}, {"multipath", bench.multipath},
+		{"delay", bench.delay}, {"outage", bench.outage}, {"bulk", bench.bulkFailure}, {"verdicts", bench.falseVerdicts},
+	}
 	for n := range strings.SplitSeq(*sizes, ",") {
 		b := bench{context.Background(), must(topo.Build("ebsn:n=" + n))}
-		fmt.Printf("\n%s, %d servers\n\n| Measure | fabriclab | Beside it | Target at 2,048 servers | Met |\n|---|---|---|---|---|\n", b.wiring.Spec, len(b.wiring.Servers()))
-		for _, each := range []struct {
-			name string
-			run  func()
-		}{
-			{"mininet", b.againstMininet}, {"pingall", b.pingAll}, {"shaped", b.shaped}, {"multipath", b.multipath},
-			{"delay", b.delay}, {"outage", b.outage}, {"bulk", b.bulkFailure}, {"verdicts", b.falseVerdicts},
-		} {
+		heading := sync.OnceFunc(func() {
+			fmt.Printf("\n%s, %d servers\n\n| Measure | fabriclab | Beside it | Target at 2,048 servers | Met |\n|---|---|---|---|---|\n", b.wiring.Spec, len(b.wiring.Servers()))
+		})
+		for _, each := range sized {
 			if wanted.MatchString(each.name) {
-				each.run()
+				heading()
+				each.run(b)
 			}
 		}
 	}

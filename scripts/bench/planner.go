@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/fabriclab/fabriclab/emu"
-	"github.com/fabriclab/fabriclab/internal/machine"
 	"github.com/fabriclab/fabriclab/routing"
 )
 
@@ -38,22 +37,21 @@ func daemonsMiB(ctx context.Context, fabric *emu.Fabric) (mebibytes float64) {
 	return mebibytes
 }
 
-func idleCores() float64 {
+func settledCores() float64 {
 	time.Sleep(2 * time.Second)
-	before := machine.CPUTime()
-	time.Sleep(4 * time.Second)
-	return machine.CPUTime().BusyCoresSince(before)
+	_, ours := idleCores(4 * time.Second)
+	return ours
 }
 
 func livePlanner(ctx context.Context) {
 	plain := must(emu.Up(ctx, "ebsn"))
-	plainIdle, plainMiB := idleCores(), daemonsMiB(ctx, plain)
+	plainIdle, plainMiB := settledCores(), daemonsMiB(ctx, plain)
 	check(plain.Down(ctx))
 	awaitFreed()
 
 	fabric := must(emu.Up(ctx, "ebsn", emu.Routing(routing.Balanced)))
 	row("From `up ebsn --routing balanced` until all follow a plan", awaitPlan(ctx, fabric), "", "", true)
-	idle := idleCores()
+	idle := settledCores()
 	row("Idle", figure(idle, " cores"), "`shortest` "+figure(plainIdle, " cores"), "", true)
 	row("The daemons' memory", figure(daemonsMiB(ctx, fabric), " MiB"), "`shortest` "+figure(plainMiB, " MiB"), "", true)
 

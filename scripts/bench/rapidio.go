@@ -8,7 +8,6 @@ import (
 
 	"github.com/fabriclab/fabriclab/emu"
 	"github.com/fabriclab/fabriclab/emu/api"
-	"github.com/fabriclab/fabriclab/internal/machine"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
@@ -23,17 +22,13 @@ func init() {
 }
 
 func (b bench) rapidIOBoot() {
-	var idle float64
-	ours := b.medianLife(func(*emu.Fabric) {
-		before := machine.CPUTime()
-		time.Sleep(8 * time.Second)
-		idle = machine.CPUTime().BusyCoresSince(before)
-	})
+	var machineIdle, idle float64
+	ours := b.medianLife(func(*emu.Fabric) { machineIdle, idle = idleCores(8 * time.Second) })
 	peer := startMininet()
 	theirs := live(func() { peer.up(b.wiring) }, func() {}, peer.abandon)
 	compare("`up srio`: wired, discovered, programmed (Mininet: wiring only)", ours.up, theirs.up, " s", theirs.up/ours.up, 2)
 	row("Its memory", figure(ours.mib, " MiB"), "Mininet "+figure(theirs.mib, " MiB"), "", true)
-	row("Idle", figure(idle, " cores"), "", "", true)
+	idleRow(machineIdle, idle, "")
 }
 
 // cableOutage breaks a cable between two switches under a flow of one echo a millisecond, in turn with loss of carrier and silently.
