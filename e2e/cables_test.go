@@ -17,6 +17,7 @@ import (
 	"github.com/fabriclab/fabriclab/emu"
 	"github.com/fabriclab/fabriclab/emu/api"
 	"github.com/fabriclab/fabriclab/emu/emutest"
+	"github.com/fabriclab/fabriclab/routing"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
@@ -130,6 +131,19 @@ var _ = Describe("capture", Ordered, func() {
 		Eventually(capture.Interrupt()).Should(gexec.Exit(0))
 		Expect(dissect(capture.Out.Contents(), "icmp.type == 8", "frame.interface_name", "fabriclab.cursor", "fabriclab.hop", "ip.dst", "ip.checksum.status")).
 			To(HaveEach("s0-0-0/eth0\t1\t1,2,1,2,3,1,3\t255.255.255.255,10.0.0.12\t1,1"))
+	})
+
+	It("shows the planner's prices", func(ctx SpecContext) {
+		var pcapng bytes.Buffer
+		planned := emutest.Up(GinkgoT(), "ebsn:n=2", emu.Routing(routing.Balanced))
+		planner := func() (api.NodeStatus, error) { return planned.Node(ctx, farEnd) }
+		Eventually(planner).Should(HaveField("Daemon.Planner", nearEnd))
+		capture := must(planned.Capture(ctx, farEnd, &pcapng))
+		Expect(planned.Fail(ctx, emu.Server(nearEnd))).To(Succeed())
+		Eventually(planner).Should(HaveField("Daemon.Planner", "s0-0-1"))
+		capture.Stop()
+		must(capture.Wait())
+		Expect(dissect(pcapng.Bytes(), "fabriclab.prices", "fabriclab.planner", "fabriclab.part")).To(ContainElement("1\t0"))
 	})
 
 	It("shows RapidIO packets", func(ctx SpecContext) {

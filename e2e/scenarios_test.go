@@ -163,6 +163,16 @@ expect: [{max_loss: 0%, traffic: across}, {max_mean_hops: 2, sample: 4}, {max_me
 		Entry("by SIGKILL", syscall.SIGKILL, record.Unfinished, 1),
 	)
 
+	It("saves a fabric's own wiring beside its scenario, which then runs without the original", func(ctx SpecContext) {
+		write("ring.dot", "graph { a -- b -- c -- a }")
+		fabric := emutest.Up(GinkgoT(), "ring.dot")
+		Expect(fabric.Fail(ctx, emu.Link("a", "b"))).To(Succeed())
+		Expect(fabriclab("save", "--name", fabric.Name(), "cut.yaml")).To(gexec.Exit(0))
+		Expect(os.Remove("ring.dot")).To(Succeed())
+		Expect(fabriclab("run", "cut.yaml")).To(gexec.Exit(0))
+		Expect(must(record.Open("runs")).Events).To(HaveExactElements(HaveField("Targets", ConsistOf(emu.Link("a", "b")))))
+	})
+
 	It("saves what was typed by hand as a scenario that runs", func() {
 		name := emutest.Up(GinkgoT(), "ebsn:n=2").Name()
 		Expect(fabriclab("fail", "--name", name, "switch", "sw0-2", "--silent")).To(gexec.Exit(0))

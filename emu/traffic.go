@@ -28,6 +28,11 @@ func (f *Fabric) Trace(ctx context.Context, from, to string) (api.Trace, error) 
 	return ask(ctx, f, protocol.Trace, api.Pair{From: from, To: to})
 }
 
+// Load returns the packets and bytes that have crossed each cable of Topology, in each direction.
+func (f *Fabric) Load(ctx context.Context) (api.Load, error) {
+	return ask(ctx, f, protocol.Load, rpc.None{})
+}
+
 // Probe is a running stream of echoes.
 type Probe struct{ call *rpc.Call[api.ProbeResult] }
 

@@ -36,7 +36,8 @@ func (r *ShortestRouter) Survey(damage *Damage) {
 	tree, spent := r.tree, r.spent
 	clear(tree)
 	clear(spent)
-	queue := append(r.queue[:0], r.from)
+	queue := r.queue[:1]
+	queue[0] = r.from
 	for next := 0; next < len(queue) && tree[queue[next]].depth < MaxHops; next++ {
 		server := queue[next]
 		links, first, depth := r.plan.Links(server), r.plan.LinkIndex(server, 1), tree[server].depth+1

@@ -29,7 +29,7 @@ type analyzeFlags struct {
 	csv, svg, loads                    string
 }
 
-func analyzeCommands(a *app) []*cobra.Command {
+func (a *app) analyze() *cobra.Command {
 	f := &analyzeFlags{}
 	cmd := &cobra.Command{
 		Use: "analyze FABRIC...", Short: "Predict hops, link loads and throughput under all-to-all traffic",
@@ -64,7 +64,7 @@ func analyzeCommands(a *app) []*cobra.Command {
 	flags.StringVar(&f.csv, "csv", "", "write a row for each result to a `file`, or - for standard output")
 	flags.StringVar(&f.svg, "svg", "", "write plots to a `file`, or -")
 	flags.StringVar(&f.loads, "loads", "", "write one result's load on every link to a `file` as CSV, or -")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (f *analyzeFlags) study(fabrics []string) (study analysis.Study, err error) {

@@ -45,10 +45,6 @@ func (a *app) completeTarget(cmd *cobra.Command, args []string, typed string) ([
 	return a.completeNodes(3)(cmd, args, typed)
 }
 
-func faultCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{a.fail(), a.restore(), a.impair(), a.restart(), a.upgrade(), a.daemons()}
-}
-
 func (a *app) fail() *cobra.Command {
 	change := &api.Change{Action: api.Fail}
 	cmd := a.targeted("fail TARGET", "Break a part until it is restored", change)

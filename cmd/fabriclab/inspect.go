@@ -38,7 +38,7 @@ func (a *app) status() *cobra.Command {
 
 func describeFabric(w io.Writer, s emu.Status) {
 	fmt.Fprintf(w, "name\t%s (supervisor %d, %s)\nfabric\t%s\nrouting\t%s\nrate\t%s\n", s.Name, s.PID, describeState(s), describeSize(s), s.Routing, s.Rate)
-	fmt.Fprintf(w, "daemons\t%d running: %s %s\n", s.Daemons, s.Daemon, s.DaemonVersion)
+	fmt.Fprintf(w, "daemons\t%d running%s; booted with %s\n", s.Daemons, when(s.DaemonVersion != "", ", version "+s.DaemonVersion), s.Daemon)
 	const shown = 20
 	for _, fault := range s.Faults[:min(len(s.Faults), shown)] {
 		fmt.Fprintf(w, "failed\t%s%s\n", fault.Target, when(fault.Silent, " (silently)"))

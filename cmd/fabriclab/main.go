@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -77,9 +76,9 @@ func rootCommand() *cobra.Command {
 	}{
 		{"Fabrics:", []*cobra.Command{a.up(), a.down(), a.ls(), a.status(), a.logs(), a.exec()}},
 		{"Traffic:", []*cobra.Command{a.pingAll(), a.iperf(), a.trace(), a.routes(), a.capture(), a.rio()}},
-		{"Faults:", faultCommands(a)},
-		{"Scenarios:", slices.Concat(scenarioCommands(a), viewCommands(a))},
-		{"Without root:", slices.Concat(analyzeCommands(a), tablesCommands(a), topoCommands(a))},
+		{"Faults:", []*cobra.Command{a.fail(), a.restore(), a.impair(), a.restart(), a.upgrade(), a.daemons()}},
+		{"Scenarios:", []*cobra.Command{a.runScenarios(), a.replay(), a.validate(), a.save(), a.listScenarios(), a.report(), a.ui()}},
+		{"Without root:", []*cobra.Command{a.analyze(), a.tables(), a.topo()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

@@ -14,6 +14,7 @@ import (
 // progress shows long work on standard error: a bar on a terminal, and elsewhere a line now and then.
 type progress struct {
 	bar      *progressbar.ProgressBar
+	stage    string
 	lastLine time.Time
 }
 
@@ -28,7 +29,9 @@ func (p *progress) report(at emu.Progress) {
 		}
 		return
 	}
-	if p.bar == nil {
+	if p.bar == nil || at.Stage != p.stage {
+		p.clear()
+		p.stage = at.Stage
 		p.bar = progressbar.NewOptions(at.Total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(at.Stage),
 			progressbar.OptionShowCount(), progressbar.OptionSetWidth(20), progressbar.OptionClearOnFinish())
 	}

@@ -19,10 +19,6 @@ import (
 	"github.com/fabriclab/fabriclab/topo"
 )
 
-func scenarioCommands(a *app) []*cobra.Command {
-	return []*cobra.Command{a.runScenarios(), a.replay(), a.validate(), a.save(), a.listScenarios()}
-}
-
 // runOutcome is one run, as --json shows it.
 type runOutcome struct {
 	Scenario string `json:"scenario"`

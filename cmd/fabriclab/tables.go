@@ -24,7 +24,7 @@ var tableWriters = map[string]func(io.Writer, *tables.Tables) error{"csv": table
 
 type tablesFlags struct{ routing, traffic, format, check string }
 
-func tablesCommands(a *app) []*cobra.Command {
+func (a *app) tables() *cobra.Command {
 	f := &tablesFlags{}
 	cmd := &cobra.Command{
 		Use: "tables FABRIC", Short: "Write a RapidIO fabric's route tables, or check your own for deadlock",
@@ -57,7 +57,7 @@ func tablesCommands(a *app) []*cobra.Command {
 	flags.StringVar(&f.traffic, "traffic", "", "a CSV `file` of from,to,load, in place of all-to-all traffic")
 	flags.StringVar(&f.format, "format", "", "the `format` to write: csv (the default) or json")
 	flags.StringVar(&f.check, "check", "", "judge the tables in a CSV or JSON `file`, or - for standard input")
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func openSwitchCentric(fabric string) (*topo.Topology, error) {

@@ -23,7 +23,7 @@ var wiringWriters = map[string]func(io.Writer, *topo.Topology) error{
 	"svg":   picture.SVG,
 }
 
-func topoCommands(a *app) []*cobra.Command {
+func (a *app) topo() *cobra.Command {
 	var format string
 	names := slices.Sorted(maps.Keys(wiringWriters))
 	cmd := &cobra.Command{
@@ -54,5 +54,5 @@ func topoCommands(a *app) []*cobra.Command {
 	}
 	cmd.Flags().StringVar(&format, "format", "yaml", "one of "+strings.Join(names, ", "))
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
-	return []*cobra.Command{cmd}
+	return cmd
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/fabriclab/fabriclab/ui"
 )
 
-func viewCommands(a *app) []*cobra.Command { return []*cobra.Command{a.report(), a.ui()} }
-
 // announceReport tells the user where a report is. One that cannot be written does not change a verdict.
 func announceReport(path string, err error) {
 	if err != nil {

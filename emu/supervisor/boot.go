@@ -40,6 +40,7 @@ func (s *supervisor) boot(ctx context.Context, caller *rpc.Caller, request proto
 	s.config, s.started = request, time.Now()
 	s.network, s.table = wiring.New(topology), procs.NewTable()
 	s.cables, s.daemons = cabling.New(s.network), procs.NewDaemons(request, s.network, s.table)
+	s.meter = sync.OnceValue(func() *cabling.Meter { return cabling.NewMeter(s.network) })
 
 	// From here on the fabric can be listed and taken down. Nothing has been built yet.
 	listener, release, err := registry.Claim(request.Name)

@@ -9,16 +9,11 @@ import (
 
 	"github.com/fabriclab/fabriclab/emu/api"
 	"github.com/fabriclab/fabriclab/emu/profile"
-	"github.com/fabriclab/fabriclab/internal/protocol"
 	"github.com/fabriclab/fabriclab/internal/rpc"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
 var errNoDaemons = errors.New("this fabric runs no daemons")
-
-func (s *supervisor) serveDaemons(server rpc.Server) {
-	protocol.Usage.Handle(server, onceReady(s, s.usage))
-}
 
 func (s *supervisor) usage(context.Context, *rpc.Caller, rpc.None) ([]api.Usage, error) {
 	return s.daemons.Usage()

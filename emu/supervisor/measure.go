@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -80,7 +79,11 @@ func (s *supervisor) capture(ctx context.Context, caller *rpc.Caller, name strin
 		return protocol.CaptureResult{}, err
 	}
 	if len(caller.Files) != 1 {
-		return protocol.CaptureResult{}, errors.New("the supervisor is out of descriptors")
+		return protocol.CaptureResult{}, errNoDescriptors
 	}
 	return measure.Capture(caller.UntilSignal(ctx), s.network, node, caller.Files[0], func() { caller.Report(api.Progress{}) })
+}
+
+func (s *supervisor) load(context.Context, *rpc.Caller, rpc.None) (api.Load, error) {
+	return s.meter().Read()
 }

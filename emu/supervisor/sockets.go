@@ -14,11 +14,6 @@ import (
 
 var errNoDescriptors = errors.New("the supervisor is out of descriptors")
 
-func (s *supervisor) serveSockets(server rpc.Server) {
-	protocol.Enter.Handle(server, onceReady(s, s.enter))
-	protocol.Outlive.Handle(server, outlive)
-}
-
 func (s *supervisor) enter(_ context.Context, caller *rpc.Caller, request protocol.EnterRequest) (address netip.Addr, err error) {
 	server, err := s.network.FindKind(topo.Server, request.Server)
 	if err != nil {

@@ -31,6 +31,7 @@ type supervisor struct {
 	plan    *topo.Plan
 	table   *procs.Table
 	daemons *procs.Daemons
+	meter   func() *cabling.Meter
 
 	ready   atomic.Bool
 	release atomic.Pointer[func()]
@@ -94,9 +95,10 @@ func (s *supervisor) serve(listener *net.UnixListener) {
 	protocol.Capture.Handle(server, onceReady(s, s.capture))
 	protocol.Apply.Handle(server, onceReady(s, s.apply))
 	protocol.History.Handle(server, s.changes)
-	s.serveDaemons(server)
-	s.serveLoad(server)
-	s.serveSockets(server)
+	protocol.Usage.Handle(server, onceReady(s, s.usage))
+	protocol.Load.Handle(server, onceReady(s, s.load))
+	protocol.Enter.Handle(server, onceReady(s, s.enter))
+	protocol.Outlive.Handle(server, outlive)
 	for {
 		conn, err := listener.AcceptUnix()
 		if err != nil {

@@ -2,6 +2,7 @@
 package protocol
 
 import (
+	"net/netip"
 	"time"
 
 	"github.com/fabriclab/fabriclab/emu/api"
@@ -32,6 +33,13 @@ const (
 	Capture rpc.Method[string, CaptureResult]           = "capture"
 	Apply   rpc.Method[api.Change, api.Event]           = "apply"
 	History rpc.Method[rpc.None, []api.Event]           = "history"
+	Usage   rpc.Method[rpc.None, []api.Usage]           = "usage"
+	Load    rpc.Method[rpc.None, api.Load]              = "load"
+
+	// Enter takes a Unix socket and sends a server's network namespace down it. It returns the address of the request's Host.
+	Enter rpc.Method[EnterRequest, netip.Addr] = "enter"
+	// Outlive reports progress once and never returns, so its caller learns when the fabric goes.
+	Outlive rpc.Method[rpc.None, rpc.None] = "outlive"
 )
 
 // BootRequest is a complete configuration, its daemon's path absolute.
@@ -48,6 +56,9 @@ type ExecRequest struct {
 	// Terminal makes standard input the command's controlling terminal.
 	Terminal bool
 }
+
+// EnterRequest names the server to enter, and optionally another to look up.
+type EnterRequest struct{ Server, Host string }
 
 // ProbeRequest starts a stream of echoes.
 type ProbeRequest struct {

@@ -44,6 +44,7 @@ func newEchoer(space netspace.Namespace) (*echoer, error) {
 		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_RCVBUFFORCE, room),
 		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUFFORCE, room),
 		unix.SetsockoptInt(fd, unix.SOL_RAW, icmpFilter, int(onlyReplies)),
+		unix.SetsockoptInt(fd, unix.SOL_IP, unix.IP_MTU_DISCOVER, unix.IP_PMTUDISC_DO), // which spares each packet an ID
 	); err != nil {
 		unix.Close(fd)
 		return nil, fmt.Errorf("setting up an ICMP socket: %w", err)
