@@ -45,12 +45,12 @@ func (b bench) gigabits(fabric *emu.Fabric, options emu.IperfOptions) float64 {
 }
 
 func (b bench) againstMininet() {
-	var machineIdle, idle float64
+	var idle cores
 	var tcp, shipped, tuned tcpGigabits
 	var path []topo.NodeID
 	wired := b.medianLife(func(*emu.Fabric) {}, emu.Daemon(emu.NoDaemon))
 	full := b.medianLife(func(fabric *emu.Fabric) {
-		machineIdle, idle = idleCores(16 * time.Second)
+		idle = idleCores(16 * time.Second)
 		for _, name := range must(fabric.Trace(b.ctx, nearEnd, farEnd)).Path {
 			path = append(path, must(b.wiring.Find(name)))
 		}
@@ -75,7 +75,7 @@ func (b bench) againstMininet() {
 	compare("`up` with daemons (Mininet: wiring only)", full.up, theirs.up, " s", theirs.up/full.up, 12)
 	row("Its memory", figure(full.mib, " MiB"), "", "3,072 MiB", full.mib <= 3072)
 	compare("`down`, until the devices are freed", full.down, theirs.down, " s", theirs.down/full.down, 60)
-	idleRow(machineIdle, idle, "0.25")
+	idle.idleRow()
 	for i, length := range writeLengths {
 		compare("TCP over seven hops, `iperf3 -l "+length+"`", tcp[i], shipped[i], " Gb/s", tcp[i]/shipped[i], 2)
 		row("The same, with Mininet tuned alike", figure(tcp[i], " Gb/s"), fmt.Sprintf("Mininet %s: %.2f×", figure(tuned[i], " Gb/s"), tcp[i]/tuned[i]), "", true)

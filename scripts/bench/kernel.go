@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"runtime"
 	"strconv"
@@ -11,8 +10,6 @@ import (
 	"github.com/prometheus/procfs"
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netns"
-
-	"github.com/fabriclab/fabriclab/internal/machine"
 )
 
 // usedMiB is all the memory that is neither free nor a cache of files, so it includes the kernel's.
@@ -26,38 +23,6 @@ func usedMiB() float64 {
 		}
 	}
 	return float64(kib) / 1024
-}
-
-// idleCores returns the load of the whole machine, and the part of it that is not other programs'. One that
-// watches /proc gets busier with every process of a fabric.
-func idleCores(length time.Duration) (whole, ours float64) {
-	const kernelThread = 0x0020_0000
-	var strangers []procfs.Proc
-	home := must(os.Readlink("/proc/self/ns/pid"))
-	for _, process := range must(procfs.AllProcs()) {
-		stat, _ := process.Stat() // one that has ended adds nothing
-		namespace, err := os.Readlink(fmt.Sprintf("/proc/%d/ns/pid", process.PID))
-		if stat.Flags&kernelThread == 0 && (namespace == home || err != nil) {
-			strangers = append(strangers, process)
-		}
-	}
-	before, spent := machine.CPUTime(), make([]float64, len(strangers))
-	for i, process := range strangers {
-		stat, _ := process.Stat()
-		spent[i] = stat.CPUTime()
-	}
-	time.Sleep(length)
-	whole = machine.CPUTime().BusyCoresSince(before)
-	ours = whole
-	for i, process := range strangers {
-		stat, _ := process.Stat()
-		ours -= max(0, stat.CPUTime()-spent[i]) / length.Seconds()
-	}
-	return whole, ours
-}
-
-func idleRow(whole, ours float64, target string) {
-	row("Idle, kernel included", figure(ours, " cores"), "with other programs "+figure(whole, ""), target, ours <= 0.25)
 }
 
 // awaitFreed returns when the kernel had freed all dead namespaces and their devices. It frees them in

@@ -39,8 +39,7 @@ func daemonsMiB(ctx context.Context, fabric *emu.Fabric) (mebibytes float64) {
 
 func settledCores() float64 {
 	time.Sleep(2 * time.Second)
-	_, ours := idleCores(4 * time.Second)
-	return ours
+	return idleCores(4 * time.Second).ours
 }
 
 func livePlanner(ctx context.Context) {

@@ -22,13 +22,13 @@ func init() {
 }
 
 func (b bench) rapidIOBoot() {
-	var machineIdle, idle float64
-	ours := b.medianLife(func(*emu.Fabric) { machineIdle, idle = idleCores(8 * time.Second) })
+	var idle cores
+	ours := b.medianLife(func(*emu.Fabric) { idle = idleCores(8 * time.Second) })
 	peer := startMininet()
 	theirs := live(func() { peer.up(b.wiring) }, func() {}, peer.abandon)
 	compare("`up srio`: wired, discovered, programmed (Mininet: wiring only)", ours.up, theirs.up, " s", theirs.up/ours.up, 2)
 	row("Its memory", figure(ours.mib, " MiB"), "Mininet "+figure(theirs.mib, " MiB"), "", true)
-	idleRow(machineIdle, idle, "")
+	idle.idleRow()
 }
 
 // cableOutage breaks a cable between two switches under a flow of one echo a millisecond, in turn with loss of carrier and silently.
