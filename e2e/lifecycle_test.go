@@ -202,6 +202,7 @@ var _ = Describe("A wrong call", Ordered, func() {
 	It("is not what doctor finds on this machine", func() {
 		Expect(fabriclab("doctor", "ebsn:n=2")).To(And(gexec.Exit(0), gbytes.Say(`ok +eBPF filters`)))
 		Expect(fabriclab("doctor", "ebsn:n=500")).To(And(gexec.Exit(2), gbytes.Say(`MISSING +memory`)))
+		Expect(fabriclab("doctor", "ebsn", "--daemon", "none")).To(gbytes.Say(`needs 100 of the \d+ PIDs`))
 	})
 
 	It("is made less likely by completion", func() {

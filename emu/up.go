@@ -15,6 +15,7 @@ import (
 	"github.com/fabriclab/fabriclab/internal/protocol"
 	"github.com/fabriclab/fabriclab/internal/registry"
 	"github.com/fabriclab/fabriclab/internal/rpc"
+	"github.com/fabriclab/fabriclab/routing"
 	"github.com/fabriclab/fabriclab/topo"
 	"github.com/fabriclab/fabriclab/topo/formats"
 )
@@ -35,7 +36,8 @@ func Boot(ctx context.Context, family topo.Family, options ...Option) (*Fabric, 
 	for _, option := range options {
 		option(&s)
 	}
-	if err := doctor.Admit(doctor.Job{Family: family, Daemons: s.Daemon != NoDaemon, Shaped: s.Rate != 0}); err != nil {
+	name, _ := routing.ParseName(string(s.Routing)) // the request says what is wrong with it
+	if err := doctor.Admit(doctor.Job{Family: family, Daemons: s.Daemon != NoDaemon, Shaped: s.Rate != 0, Routing: name}); err != nil {
 		return nil, err
 	}
 	request, err := s.request(family)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/fabriclab/fabriclab/emu"
 	"github.com/fabriclab/fabriclab/emu/api"
-	"github.com/fabriclab/fabriclab/emu/doctor"
 	"github.com/fabriclab/fabriclab/internal/version"
 	"github.com/fabriclab/fabriclab/topo"
 )
@@ -93,31 +92,6 @@ func (a *app) logs() *cobra.Command {
 			}
 			return show(a, logs, func(io.Writer) { fmt.Print(logs[args[0]]) }) // a log's tabs are not columns
 		}),
-	}
-}
-
-func (a *app) doctor() *cobra.Command {
-	return &cobra.Command{
-		Use: "doctor [FABRIC]", Short: "Say what this machine lacks to run a fabric, and how to mend it", Args: takes(0, 1), ValidArgs: topo.Families(),
-		RunE: func(_ *cobra.Command, args []string) error {
-			family, err := openFabric(append(args, "ebsn")[0])
-			if err != nil {
-				return err
-			}
-			findings, fit := doctor.Examine(doctor.Job{Family: family, Daemons: true}), true
-			for _, finding := range findings {
-				fit = fit && (finding.OK || finding.Optional)
-			}
-			err = show(a, findings, func(w io.Writer) {
-				for _, f := range findings {
-					fmt.Fprintf(w, "%s\t%s\t%s\n", when(f.OK, "ok")+when(!f.OK, "MISSING"), f.Check, f.Detail)
-				}
-			})
-			if err == nil && !fit {
-				return exitWrongCall
-			}
-			return err
-		},
 	}
 }
 

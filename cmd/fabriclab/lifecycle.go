@@ -19,9 +19,21 @@ import (
 	"github.com/fabriclab/fabriclab/topo"
 )
 
+// bootFlags says how a fabric is to run.
+type bootFlags struct {
+	routing, daemon string
+	rate            api.Rate
+}
+
+func (f *bootFlags) addTo(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&f.routing, "routing", "", fmt.Sprint("one of ", routing.NamesFor(false), ", or on RapidIO ", routing.NamesFor(true), "; the first by default"))
+	cmd.Flags().TextVar(&f.rate, "rate", f.rate, "shape every cable, both ways, to a `rate` such as 100mbit")
+	cmd.Flags().StringVar(&f.daemon, "daemon", "", "run this instead of fabricd: a program's or profile's `path`, bird, or none")
+	return cmd
+}
+
 func (a *app) up() *cobra.Command {
-	var routingName, daemon string
-	var rate api.Rate
+	f := &bootFlags{}
 	cmd := &cobra.Command{
 		Use: "up FABRIC", Short: "Boot a fabric and leave it running", Args: takes(1, 1), ValidArgs: topo.Families(),
 		Example: "  fabriclab up ebsn                 # 2,048 servers\n  fabriclab up ebsn:n=4 --rate 1gbit",
@@ -31,8 +43,8 @@ func (a *app) up() *cobra.Command {
 				return err
 			}
 			began, bar := time.Now(), &progress{}
-			fabric, err := emu.Boot(cmd.Context(), family, emu.Name(cmp.Or(a.name, usualName(family))), emu.Routing(routing.Name(routingName)),
-				emu.Rate(rate), emu.Daemon(daemon), emu.Detached(), emu.OnProgress(bar.report))
+			fabric, err := emu.Boot(cmd.Context(), family, emu.Name(cmp.Or(a.name, usualName(family))), emu.Routing(routing.Name(f.routing)),
+				emu.Rate(f.rate), emu.Daemon(f.daemon), emu.Detached(), emu.OnProgress(bar.report))
 			if bar.clear(); err != nil {
 				return err
 			}
@@ -45,10 +57,7 @@ func (a *app) up() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&routingName, "routing", "", fmt.Sprint("one of ", routing.NamesFor(false), ", or on RapidIO ", routing.NamesFor(true), "; the first by default"))
-	cmd.Flags().TextVar(&rate, "rate", rate, "shape every cable, both ways, to a `rate` such as 100mbit")
-	cmd.Flags().StringVar(&daemon, "daemon", "", "run this instead of fabricd: a program's or profile's `path`, bird, or none")
-	return cmd
+	return f.addTo(cmd)
 }
 
 // usualName is a spec's family, or a file's name if that will do for a fabric.

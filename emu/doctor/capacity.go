@@ -6,14 +6,18 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/fabriclab/fabriclab/internal/machine"
+	"github.com/fabriclab/fabriclab/routing"
+	"github.com/fabriclab/fabriclab/topo"
 )
 
-// What each part costs, kernel included, measured at 2,048 servers and rounded up.
+// What each part costs, kernel included, measured from 2,048 to 19,652 servers and rounded up.
 const (
-	kibPerServer, kibPerSwitch, kibPerCable = 160, 100, 110
+	kibPerServer, kibPerSwitch, kibPerCable = 160, 100, 130
 	kibPerShapedCable                       = 100
-	kibPerDaemon                            = 1100
-	tasksPerDaemon                          = 5
+	kibPerDaemon                            = 1050
+	// A daemon of a server-centric fabric keeps a route to every server in each of its tables, and a search.
+	bytesPerRoute, bytesPerSearched = routing.MaxHops, 16
+	tasksPerDaemon                  = 5
 	// The supervisor holds each server's namespace and each daemon's log.
 	spareDescriptors, spareTasks = 300, 100
 )
@@ -25,6 +29,18 @@ type resource struct {
 	err                 error
 }
 
+// routeTables takes a server to have as many paths as the mean one has cables, or more.
+func routeTables(name routing.Name, size topo.Size) int64 {
+	switch name {
+	case routing.EBRouting:
+		return 2
+	case routing.Multipath:
+		return int64(1 + 2*size.Cables/max(size.Servers, 1))
+	default:
+		return 1
+	}
+}
+
 func capacity(job Job) []Finding {
 	size := job.Family.Size()
 	servers, daemons := int64(size.Servers), int64(0)
@@ -32,6 +48,7 @@ func capacity(job Job) []Finding {
 		daemons = servers
 	}
 	kib := servers*kibPerServer + int64(size.Switches)*kibPerSwitch + int64(size.Cables)*kibPerCable + daemons*kibPerDaemon
+	kib += daemons * servers * (bytesPerSearched + bytesPerRoute*routeTables(job.Routing, size)) >> 10
 	if job.Shaped {
 		kib += int64(size.Cables) * kibPerShapedCable
 	}

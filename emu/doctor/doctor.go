@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/fabriclab/fabriclab/routing"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
@@ -16,6 +17,8 @@ import (
 type Job struct {
 	Family          topo.Family
 	Daemons, Shaped bool
+	// Routing is the default if empty.
+	Routing routing.Name
 }
 
 // Finding is the outcome of one check.
