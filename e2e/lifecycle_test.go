@@ -174,7 +174,7 @@ var _ = Describe("A wrong call", Ordered, func() {
 		Entry(nil, "boot", `unknown command "boot": choose from .*up`),
 		Entry(nil, "up torus", `unknown fabric "torus": choose from bcube, .*ebsn`),
 		Entry(nil, "up ebsn --speed 1", `unknown flag "--speed": choose from .*--rate`),
-		Entry(nil, "up ebsn --routing best", `unknown routing "best": choose from shortest`),
+		Entry(nil, "up ebsn:n=2 --routing best", `unknown routing "best": choose from shortest`),
 		Entry(nil, "up ebsn --rate fast", `bad rate "fast".* such as 100mbit`),
 		Entry(nil, "up ebsn --daemon /no/such", `cannot run the daemon`),
 		Entry(nil, "up ebsn --name ../x", `bad fabric name`),

@@ -128,6 +128,6 @@ func (s Sweep) ping(ctx context.Context, sources []*source, sent func()) error {
 	}
 	t.send(ctx)
 	sent()
-	t.collect(0, s.Patience)
+	t.finish(s.Patience)
 	return nil
 }
