@@ -186,6 +186,13 @@ var _ = Describe("Multipath", func() {
 	})
 })
 
+var _ = Describe("A sweep over slow cables", func() {
+	It("loses nothing to their queues", func(ctx SpecContext) {
+		fabric := emutest.Up(GinkgoT(), "ebsn:n=4", emu.Rate(emu.Mbit))
+		Expect(lostPairs(ctx, fabric)()).To(BeZero())
+	})
+})
+
 var _ = Describe("The full EBSN", func() {
 	It("boots 2,048 servers, forwards, and survives the loss of a fifth of them", Serial, func(ctx SpecContext) {
 		fabric := emutest.Up(GinkgoT(), "ebsn")

@@ -138,6 +138,7 @@ func (d *Daemon) Run() error {
 		if woken&queryCame != 0 {
 			d.answerQuery()
 		}
+		d.giveWay()
 	}
 }
 

@@ -2,8 +2,11 @@ package nodes
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"time"
 
+	"github.com/fabriclab/fabriclab/internal/softnet"
 	"github.com/fabriclab/fabriclab/nodes/frame"
 	"github.com/fabriclab/fabriclab/nodes/liveness"
 	"github.com/fabriclab/fabriclab/topo"
@@ -103,6 +106,21 @@ func (d *Daemon) reviewLinks(now time.Duration) {
 	for i := range d.watch.links {
 		if state := d.watch.links[i].State(); state != d.watch.acted[i] {
 			d.act(i, state, now)
+		}
+	}
+}
+
+// giveWay leaves the CPU to a kernel that is far behind. Sound links are silent then, and daemons that
+// probed them and spread verdicts would keep it from ever catching up.
+func (d *Daemon) giveWay() {
+	const farBehind, pause, mostPauses = 100, 500 * time.Millisecond, 4
+	troubled := d.wire.refused || slices.Contains(d.watch.acted, liveness.Suspect)
+	d.wire.refused = false
+	for pauses := 0; troubled && pauses < mostPauses && softnet.Backlog() >= farBehind; pauses++ {
+		d.path.Renew(clock() + Grace)
+		time.Sleep(pause + rand.N(pause))
+		for i := range d.watch.links {
+			d.watch.links[i].Spare(clock() + pause)
 		}
 	}
 }

@@ -16,6 +16,8 @@ type wire struct {
 	notices, gossip ethersock.Socket
 	// buffer holds one frame at a time, coming or going.
 	buffer []byte
+	// refused is set when a NIC does not take a frame.
+	refused bool
 }
 
 type nic struct {
@@ -67,7 +69,9 @@ func (w *wire) receive(socket ethersock.Socket, handle func(received []byte)) {
 
 // send reports whether the NIC took the frame.
 func (w *wire) send(nic int, whole []byte) bool {
-	return w.notices.Send(whole, w.nics[nic].index)
+	taken := w.notices.Send(whole, w.nics[nic].index)
+	w.refused = w.refused || !taken
+	return taken
 }
 
 func (w *wire) sendLink(nic int, to [6]byte, kind frame.Kind, value uint64) bool {

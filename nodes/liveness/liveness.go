@@ -84,7 +84,7 @@ func (l *Link) Doubt(now time.Duration) {
 func MissesHello(now, heard time.Duration) bool { return now-heard > HelloWithin }
 
 // Spare keeps silence from bringing a verdict before a time.
-func (l *Link) Spare(until time.Duration) { l.spared = until }
+func (l *Link) Spare(until time.Duration) { l.spared = max(l.spared, until) }
 
 // Condemn gives the verdict without a check, as when the NIC has no carrier.
 func (l *Link) Condemn(now time.Duration) { l.state, l.doubted = Down, now }

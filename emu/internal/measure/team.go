@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/fabriclab/fabriclab/internal/softnet"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
@@ -65,7 +66,7 @@ func (t *team) send(ctx context.Context) {
 func (t *team) awaitKernel(before int) {
 	answered := func() bool { return t.awaited <= before }
 	t.takeAnswers()
-	for glances := stall / glance; glances > 0 && !answered() && backlog() > 0; glances-- {
+	for glances := stall / glance; glances > 0 && !answered() && softnet.Backlog() > 0; glances-- {
 		t.collect(answered, glance)
 	}
 }
