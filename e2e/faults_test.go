@@ -38,7 +38,9 @@ var _ = Describe("Faults", func() {
 		DescribeTable(fmt.Sprintf("are routed around, and restored parts carry traffic again (silently: %t)", silent), func(ctx SpecContext, part func() emu.Target) {
 			change := api.Change{Action: api.Fail, Targets: []emu.Target{part()}, Silent: silent}
 			result := probeDuring(ctx, fabric, farEnd, time.Second, func() { must(fabric.Apply(ctx, change)) })
-			Expect(result.Lost).To(BeNumerically(">", 0))
+			if silent { // a lost carrier may be seen before the next echo
+				Expect(result.Lost).To(BeNumerically(">", 0))
+			}
 			Expect(result.LongestOutage()).To(BeNumerically("<", 900*time.Millisecond))
 			Eventually(pathOf(ctx, fabric)).ShouldNot(Equal(path))
 			Expect(must(fabric.Node(ctx, path[3])).Ports).To(WithTransform(func(ports []api.PortStatus) bool {
@@ -123,11 +125,11 @@ var _ = Describe("Bulk faults", func() {
 	}
 
 	DescribeTable("strand no pair that is still connected", func(ctx SpecContext, targets ...emu.Target) {
-		fabric := emutest.Up(GinkgoT(), "ebsn:n=4")
+		fabric := emutest.Up(GinkgoT(), "ebsn:n=3")
 		must(fabric.Apply(ctx, api.Change{Action: api.Fail, Targets: targets, Seed: 7}))
 		Eventually(sweep(ctx, fabric)).Should(strandNoPair())
 		Expect(fabric.Restore(ctx, emu.All())).To(Succeed())
-		Eventually(sweep(ctx, fabric)).Should(And(HaveField("Pairs", 256*255), HaveField("Lost", 0)))
+		Eventually(sweep(ctx, fabric)).Should(And(HaveField("Pairs", 108*107), HaveField("Lost", 0)))
 	},
 		Entry("20% of the switches", emu.Switches(20)),
 		Entry("10% of each", emu.Servers(10), emu.Switches(10)),

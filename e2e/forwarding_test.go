@@ -177,9 +177,13 @@ var _ = Describe("Multipath", func() {
 
 		busy = busyCables(ctx, fabric, least, func() { must(fabric.Iperf(ctx, nearEnd, farEnd, emu.IperfOptions{Time: time.Second})) })
 		Expect(busy).To(Or(ConsistOf(cablesOf(paths[0])), ConsistOf(cablesOf(paths[1])), ConsistOf(cablesOf(paths[2]))))
+	})
 
-		By("failing a server on one of them")
-		relay := paths[0][1+slices.IndexFunc(paths[0][1:], func(name string) bool { return !strings.HasPrefix(name, "sw") })]
+	It("finds the paths again when a server on one of them fails", func(ctx SpecContext) {
+		fabric := emutest.Up(GinkgoT(), "ebsn:n=3", emu.Routing(routing.Multipath), emu.Rate(100*emu.Mbit))
+		must(fabric.Iperf(ctx, nearEnd, farEnd, emu.IperfOptions{Time: time.Second}))
+		path := routesTo(ctx, fabric, nearEnd, farEnd)[0]
+		relay := path[1+slices.IndexFunc(path[1:], func(name string) bool { return !strings.HasPrefix(name, "sw") })]
 		Expect(fabric.Fail(ctx, emu.Server(relay))).To(Succeed())
 		Eventually(func() [][]string { return routesTo(ctx, fabric, nearEnd, farEnd) }).ShouldNot(ContainElement(ContainElement(relay)))
 		expectIntactDownload(ctx, fabric, 1<<20)

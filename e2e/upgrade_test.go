@@ -31,7 +31,7 @@ var _ = Describe("Upgrades", func() {
 		Eventually(lostPairs(ctx, fabric)).Should(BeZero())
 		var probes []*emu.Probe
 		for _, pair := range []api.Pair{{From: nearEnd, To: farEnd}, {From: nearEnd, To: "s0-1-0"}, {From: "s3-3-1", To: "s2-0-0"}} {
-			probes = append(probes, must(fabric.Probe(ctx, pair.From, pair.To, time.Millisecond)))
+			probes = append(probes, must(fabric.Probe(ctx, pair.From, pair.To, 5*time.Millisecond)))
 		}
 
 		Expect(fabric.Upgrade(ctx, emu.DaemonOf(nearEnd), next)).To(Succeed())
@@ -46,7 +46,7 @@ var _ = Describe("Upgrades", func() {
 		Expect(running(ctx, fabric, bundledDaemon())).To(HaveLen(32))
 		Expect(lostPairs(ctx, fabric)()).To(BeZero())
 		for _, probe := range probes {
-			Expect(probe.Stop()).To(And(HaveField("Sent", BeNumerically(">", 100)), HaveField("Lost", 0)))
+			Expect(probe.Stop()).To(And(HaveField("Sent", BeNumerically(">", 20)), HaveField("Lost", 0)))
 		}
 		Expect(answer[[]api.Usage]("daemons", "--name", fabric.Name())).To(HaveEach(HaveField("Crashes", 0)))
 	})

@@ -137,6 +137,9 @@ func (d *Daemon) doubtNIC(nic int, now time.Duration) {
 // stepLink reports whether the link is still being checked.
 func (d *Daemon) stepLink(i int, now time.Duration) bool {
 	belief, state, link := &d.watch.links[i], &d.path.Links[i], d.links()[i]
+	if belief.AboutToSuspect(now, state.Heard()) && softnet.Backlog() > 0 {
+		belief.Excuse(now)
+	}
 	if belief.Step(now, state.Heard()) {
 		for range liveness.RoundSize {
 			if !d.wire.sendLink(int(link.NIC), link.PeerMAC(), frame.Probe, uint64(clock())) {

@@ -37,3 +37,6 @@ func DecodeFrame(frame []byte) (Packet, error) { return Decode(frame[min(FrameHe
 
 // MaxSwitches is the most switches that a frame crosses, as for a maintenance packet.
 const MaxSwitches = 0xff
+
+// HostReach is the most switches between a host and an endpoint that it can manage by hop count.
+const HostReach = FarHops - 2

@@ -78,6 +78,6 @@ func (s *Server) scenario(r *http.Request) (string, error) {
 	if err := cmp.Or(statusErr, historyErr); err != nil {
 		return "", err
 	}
-	text, err := scenarios.FromHistory(status, history)
+	text, err := scenarios.Overrides{Wiring: s.wiring}.FromHistory(status, history)
 	return string(text), err
 }

@@ -67,7 +67,7 @@ func newFabric(firstProbe rapidio.ID) fabric {
 }
 
 // atHorizon reports whether a hop count can reach no further.
-func (c *chip) atHorizon() bool { return c.depth >= rapidio.FarHops-2 }
+func (c *chip) atHorizon() bool { return c.depth >= rapidio.HostReach }
 
 func (p *port) open() bool { return p.far == nil && p.endpoint == nil }
 

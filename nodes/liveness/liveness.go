@@ -29,6 +29,7 @@ const (
 	leastPatience = time.Millisecond
 	mostPatience  = 5 * time.Second
 	longestPause  = 128 * time.Millisecond
+	longestExcuse = 30 * time.Millisecond
 
 	// RoundSize is how many probes to send, until one is answered, each time that Step asks. Several keep a
 	// lossy cable from being taken for a dead one, and cost far less than more wake-ups would.
@@ -85,6 +86,18 @@ func MissesHello(now, heard time.Duration) bool { return now-heard > HelloWithin
 
 // Spare keeps silence from bringing a verdict before a time.
 func (l *Link) Spare(until time.Duration) { l.spared = max(l.spared, until) }
+
+// AboutToSuspect reports whether Step would now turn to suspicion, unless the neighbour has been heard.
+func (l *Link) AboutToSuspect(now, heard time.Duration) bool {
+	return l.state == Up && l.rounds > 0 && now >= l.Due() && heard < l.doubted
+}
+
+// Excuse gives the probes a little longer, as when they may be waiting for a CPU. It does so for only so long.
+func (l *Link) Excuse(now time.Duration) {
+	if now-l.doubted < longestExcuse {
+		l.due = now + leastPatience
+	}
+}
 
 // Condemn gives the verdict without a check, as when the NIC has no carrier.
 func (l *Link) Condemn(now time.Duration) { l.state, l.doubted = Down, now }

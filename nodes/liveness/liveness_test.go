@@ -50,6 +50,19 @@ func TestPatienceFollowsTheRoundTrip(t *testing.T) {
 	g.Expect(link.Patience()).To(Equal(time.Millisecond))
 }
 
+func TestExcusesDelaySuspicionButNotForEver(t *testing.T) {
+	var link liveness.Link
+	link.Doubt(start)
+	var now time.Duration
+	for link.State() == liveness.Up && now < start+time.Minute {
+		if now = link.Due(); link.AboutToSuspect(now, 0) {
+			link.Excuse(now)
+		}
+		link.Step(now, 0)
+	}
+	NewWithT(t).Expect(now - start).To(Equal(30 * time.Millisecond))
+}
+
 func TestAStarvedDaemonGivesNoVerdictOnFewProbes(t *testing.T) {
 	var link liveness.Link
 	link.Doubt(start)

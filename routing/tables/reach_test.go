@@ -31,7 +31,8 @@ func TestRoutesAcrossTooManySwitchesAreRefused(t *testing.T) {
 		return wiring
 	}
 	g := NewWithT(t)
-	g.Expect(tables.CheckReach(routing.Acyclic, chain(255, false))).To(Succeed())
+	g.Expect(tables.CheckReach(routing.Acyclic, chain(253, false))).To(Succeed())
+	g.Expect(tables.CheckReach(routing.Acyclic, chain(254, false))).To(MatchError(ContainSubstring("254 switches from the host")))
 	g.Expect(tables.CheckReach(routing.Acyclic, chain(256, false))).To(MatchError(ContainSubstring("shortest routes cross up to 256 switches")))
 	g.Expect(tables.CheckReach(routing.Acyclic, chain(300, true))).To(Succeed())
 	g.Expect(tables.CheckReach(routing.DFS, chain(300, true))).To(MatchError(ContainSubstring("dfs cross up to 300 switches")))

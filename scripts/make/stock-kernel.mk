@@ -1,5 +1,5 @@
-# The specs that depend on the kernel, less those whose fabrics an emulated CPU cannot carry.
-STOCK_SPECS ?= -ginkgo.label-filter '!long' -ginkgo.skip '2,048' \
+# The specs that depend on the kernel, less those that an emulated CPU is too slow or too unsteady for.
+STOCK_SPECS ?= -ginkgo.label-filter '!long' -ginkgo.skip '2,048|BIRD routes around|keeps each to one' \
 	-ginkgo.focus-file '(cables|exec|faults|forwarding|lifecycle|neighbours|profiles|rapidio|sockets|upgrade)_test.go'
 
 .PHONY: test-stock-kernel

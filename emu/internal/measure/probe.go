@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabriclab/fabriclab/emu/api"
 	"github.com/fabriclab/fabriclab/emu/internal/netspace"
+	"github.com/fabriclab/fabriclab/internal/softnet"
 	"github.com/fabriclab/fabriclab/topo"
 )
 
@@ -43,14 +44,13 @@ func (p *Probe) Run(ctx context.Context, interval time.Duration, patience func()
 	go p.receive(listening)
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	for number := uint32(0); ctx.Err() == nil; number++ {
-		if number == mostEchoes {
+	for ctx.Err() == nil {
+		if len(p.echoes) == mostEchoes {
 			return api.ProbeResult{}, fmt.Errorf("a probe sends at most %d echoes: stop it sooner, or lengthen its interval", mostEchoes)
 		}
-		p.mutex.Lock()
-		p.echoes = append(p.echoes, echo{sent: time.Since(p.start)})
-		p.mutex.Unlock()
-		p.echoer.send(p.to, number)
+		if !p.outrunning() {
+			p.send()
+		}
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
@@ -65,6 +65,23 @@ func (p *Probe) Run(ctx context.Context, interval time.Duration, patience func()
 	result := summarise(p.echoes, end)
 	result.Start = p.start
 	return result, nil
+}
+
+func (p *Probe) send() {
+	p.mutex.Lock()
+	p.echoes = append(p.echoes, echo{sent: time.Since(p.start)})
+	p.mutex.Unlock()
+	p.echoer.send(p.to, uint32(len(p.echoes)-1))
+}
+
+// outrunning reports whether the last echo may still be waiting for a CPU. More would fill the kernel's
+// queue, and the probe would measure a loss of its own making.
+func (p *Probe) outrunning() bool {
+	const manyFrames = 32
+	p.mutex.Lock()
+	unanswered := len(p.echoes) > 0 && p.echoes[len(p.echoes)-1].roundTrip == 0
+	p.mutex.Unlock()
+	return unanswered && softnet.Backlog() >= manyFrames
 }
 
 // awaiting reports whether an echo is unanswered and still young enough to be.
