@@ -48,7 +48,7 @@ func capacity(job Job) []Finding {
 		daemons = servers
 	}
 	kib := servers*kibPerServer + int64(size.Switches)*kibPerSwitch + int64(size.Cables)*kibPerCable + daemons*kibPerDaemon
-	kib += daemons * servers * (bytesPerSearched + bytesPerRoute*routeTables(job.Routing, size)) >> 10
+	kib += daemons * min(servers, topo.MaxServers) * (bytesPerSearched + bytesPerRoute*routeTables(job.Routing, size)) >> 10
 	if job.Shaped {
 		kib += int64(size.Cables) * kibPerShapedCable
 	}

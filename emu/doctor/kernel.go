@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"sync"
 
 	"github.com/cilium/ebpf"
 	"github.com/cilium/ebpf/asm"
@@ -56,12 +57,8 @@ func tryFilter(index int) error {
 	return netlink.FilterAdd(&netlink.BpfFilter{FilterAttrs: hook, Fd: program.FD(), DirectAction: true})
 }
 
-func kernel(job Job, optionalToo bool) []Finding {
-	done := make(chan []Finding)
-	go func() {
-		runtime.LockOSThread() // never unlocked, so the thread and its namespace end with this goroutine
-		var findings []Finding
-		defer func() { done <- findings }()
+func kernel(job Job, optionalToo bool) (findings []Finding) {
+	onSpareThread(func() {
 		for _, f := range features(job) {
 			if !f.needed && !optionalToo {
 				continue
@@ -76,6 +73,21 @@ func kernel(job Job, optionalToo bool) []Finding {
 				return // later tries build on this one, and must not run in the host's namespace
 			}
 		}
-	}()
-	return <-done
+	})
+	return findings
+}
+
+// onSpareThread runs work on a thread that ends with it, as does any namespace that it made. The main thread
+// cannot end, and the caller's /proc/net shows its namespace, so it is only kept out of the way.
+func onSpareThread(work func()) {
+	var done sync.WaitGroup
+	done.Go(func() {
+		if runtime.LockOSThread(); unix.Gettid() != unix.Getpid() {
+			work()
+			return
+		}
+		defer runtime.UnlockOSThread()
+		onSpareThread(work)
+	})
+	done.Wait()
 }
