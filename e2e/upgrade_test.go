@@ -78,6 +78,13 @@ var _ = Describe("Upgrades", func() {
 		Expect(must(fabric.Usage(ctx))[:3]).To(HaveEach(And(HaveField("Version", "next"), HaveField("Crashes", 0))))
 	})
 
+	It("hurry a daemon only until it is ready", func(ctx SpecContext) {
+		fabric := emutest.Up(GinkgoT(), "ebsn:n=2")
+		Expect(fabric.Upgrade(ctx, emu.DaemonOf(nearEnd), script("echo $$ >/run/pid; nice >&3; exec sleep 600"))).To(Succeed())
+		Expect(must(fabric.Usage(ctx))[0].Version).To(Equal("-10"))
+		Expect(fabric.Output(ctx, nearEnd, "sh", "-c", "cut -d' ' -f19 /proc/$(cat /run/pid)/stat")).To(Equal("0\n"))
+	})
+
 	It("stop at a daemon that does not start, and can be undone", func(ctx SpecContext) {
 		fabric := emutest.Up(GinkgoT(), "ebsn:n=2")
 		Expect(fabric.Upgrade(ctx, emu.All(), script("echo no licence; exit 7"))).

@@ -126,7 +126,7 @@ func (d *Daemons) settle(ctx context.Context, server topo.NodeID) error {
 		s.process, s.doomed, s.ready = nil, false, false
 		s.mutex.Unlock()
 	}
-	version, err := d.launch(ctx, server)
+	version, err := d.launch(ctx, server, earlier != nil)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.version, s.ready = version, err == nil
@@ -142,12 +142,12 @@ func (d *Daemons) blame(server topo.NodeID, err error) error {
 	return api.Failure(fmt.Errorf("the daemon of %s %w; its last output:\n%s", d.network.Nodes[server].Name, err, output))
 }
 
-func (d *Daemons) launch(ctx context.Context, server topo.NodeID) (version string, err error) {
+func (d *Daemons) launch(ctx context.Context, server topo.NodeID, again bool) (version string, err error) {
 	program := d.servers[server].next()
 	if program.profiled != nil {
 		return d.launchProfile(ctx, server, program)
 	}
-	return d.launchProgram(ctx, server, program)
+	return d.launchProgram(ctx, server, program, again)
 }
 
 func (s *daemon) next() Program {

@@ -25,22 +25,30 @@ func isFabricd(path string) bool {
 }
 
 // launchProgram starts a daemon that follows the contract, and returns the version that it gives.
-func (d *Daemons) launchProgram(ctx context.Context, server topo.NodeID, program Program) (string, error) {
+// An urgent one runs ahead of the other daemons until it is ready, since a bulk repair wakes them all.
+func (d *Daemons) launchProgram(ctx context.Context, server topo.NodeID, program Program, urgent bool) (string, error) {
 	ready, readyEnd, err := os.Pipe()
 	if err != nil {
 		return "", notStarted(err)
 	}
 	defer ready.Close()
-	start := func(command Command) (*Process, error) {
+	var process *Process
+	start := func(command Command) (_ *Process, err error) {
+		command.Urgent = urgent
 		// It needs no mounts, which are dear: whenever the kernel removes any device, it searches every mounted sysfs.
 		if program.fabricd {
-			return d.table.StartIn(d.network.Namespace(server), command)
+			process, err = d.table.StartIn(d.network.Namespace(server), command)
+		} else {
+			process, err = d.table.StartAtHome(d.network, server, command)
 		}
-		return d.table.StartAtHome(d.network, server, command)
+		return process, err
 	}
 	ended, err := d.spawn(server, start, []string{program.name}, readyEnd.Fd())
 	if readyEnd.Close(); err != nil {
 		return "", err
+	}
+	if urgent {
+		defer process.Relax()
 	}
 	ctx, cancel := context.WithTimeout(ctx, d.patience(server))
 	defer cancel()

@@ -72,6 +72,8 @@ type Command struct {
 	Terminal bool
 	// EndGroup kills the rest of the process's group when it ends.
 	EndGroup bool
+	// Urgent leaves it the supervisor's priority until Relax.
+	Urgent bool
 }
 
 // Start forks from the calling thread, so the process has that thread's namespaces.
@@ -80,9 +82,11 @@ func (t *Table) Start(command Command) (*Process, error) {
 	defer t.reaping.RUnlock()
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	// The child must not inherit the supervisor's priority. Neither call fails where Hurry worked.
-	_ = syscall.Setpriority(syscall.PRIO_PROCESS, 0, 0)
-	defer syscall.Setpriority(syscall.PRIO_PROCESS, 0, supervisorNice) //nolint:errcheck // as above
+	if !command.Urgent {
+		// Neither call fails where Hurry worked.
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, 0, 0)
+		defer syscall.Setpriority(syscall.PRIO_PROCESS, 0, supervisorNice) //nolint:errcheck // as above
+	}
 	pid, err := syscall.ForkExec(command.Path, command.Args, &syscall.ProcAttr{
 		Dir: command.Dir, Env: command.Env, Files: command.Files,
 		Sys: &syscall.SysProcAttr{Setsid: command.Session, Setpgid: !command.Session, Setctty: command.Terminal},
@@ -133,9 +137,18 @@ func (p *Process) Stop(signal syscall.Signal, patience time.Duration) {
 
 // Signal signals the process's group, unless it has ended.
 func (p *Process) Signal(signal syscall.Signal) {
+	p.unlessEnded(func() { _ = syscall.Kill(-p.pid, signal) }) // it fails only for a signal that does not exist
+}
+
+// Relax gives the process's group the ordinary priority.
+func (p *Process) Relax() {
+	p.unlessEnded(func() { _ = syscall.Setpriority(syscall.PRIO_PGRP, p.pid, 0) }) // as in Start
+}
+
+func (p *Process) unlessEnded(work func()) {
 	p.table.reaping.RLock()
 	defer p.table.reaping.RUnlock()
 	if !p.Ended() {
-		_ = syscall.Kill(-p.pid, signal) // it fails only for a signal that does not exist
+		work()
 	}
 }
