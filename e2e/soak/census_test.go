@@ -6,11 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cilium/ebpf"
 	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
 )
 
 // gauge counts something of the machine's that a fabric takes. Other programs move it by up to slack.
@@ -44,6 +47,18 @@ func takeCensus(gauges []gauge) census {
 		readings[g.name] = g.read()
 	}
 	return readings
+}
+
+// settledCensus waits while the kernel frees earlier fabrics, whose remains would hide a leak.
+func settledCensus(gauges []gauge) (latest census) {
+	const quiet = 3 * time.Second
+	Eventually(func() bool {
+		earlier := takeCensus(gauges)
+		time.Sleep(quiet)
+		latest = takeCensus(gauges)
+		return slices.ContainsFunc(gauges, func(g gauge) bool { return latest[g.name] < earlier[g.name]-g.slack })
+	}).Should(BeFalse(), "the machine's counts keep falling")
+	return latest
 }
 
 // risen describes the gauges that stand above an earlier census.

@@ -66,7 +66,7 @@ var _ = Describe("Cycles of up and down", Label("cycles"), func() {
 	It("leave the machine as it was, whoever is killed and whenever", func(ctx SpecContext) {
 		c := cycle{dice(0), nameFor("cycle"), markProcesses()}
 		gauges, specs, length := machineGauges(c.processes), []string{smallEBSN, smallMesh}, map[string]time.Duration{}
-		idle := takeCensus(gauges)
+		idle := settledCensus(gauges)
 
 		By("showing that every gauge sees a fabric that is left running")
 		succeed("up", "ebsn:n=4", "--name", c.name)
