@@ -38,7 +38,7 @@ var _ = Describe("exec", Ordered, func() {
 	})
 
 	It("passes signals on, and kills the command when its caller is killed", func(ctx SpecContext) {
-		polite := launch(in(nearEnd, "sh", "-c", `trap "exit 5" TERM; echo ready; sleep 600 & wait`))
+		polite := launch(in(nearEnd, "sh", "-c", `trap "exit 5" TERM; sleep 600 >/dev/null 2>&1 & echo ready; wait`))
 		Eventually(polite).Should(gbytes.Say("ready"))
 		Eventually(polite.Terminate()).Should(gexec.Exit(5))
 
