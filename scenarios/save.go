@@ -59,12 +59,7 @@ func NeedsFile(wiring *topo.Topology) bool {
 }
 
 // FromHistory writes the changes made to a running fabric as the text of a scenario, which expects
-// every connected pair to be reachable afterwards.
-func FromHistory(status api.Status, history []api.Event) ([]byte, error) {
-	return Overrides{}.FromHistory(status, history)
-}
-
-// FromHistory is the package's, for a wiring that status.Fabric does not lead to yet.
+// every connected pair to be reachable afterwards. With a Wiring, status.Fabric need not lead to one yet.
 func (o Overrides) FromHistory(status api.Status, history []api.Event) ([]byte, error) {
 	file := savedFile{Version: Version, Fabric: status.Fabric, Routing: status.Routing, Rate: status.Rate, Expect: []savedSweep{{Reachable: ReachConnected}}}
 	if status.Servers*(status.Servers-1) > savedSample {

@@ -32,10 +32,10 @@ func TestSavedHistoryReadsBackAsTheSameChanges(t *testing.T) {
 		want = append(want, scenarios.Event{At: saved[i], Change: change})
 	}
 	status := api.Status{Config: api.Config{Fabric: "ebsn:n=2", Routing: routing.Multipath, Rate: emu.Gbit}}
-	text, err := scenarios.FromHistory(status, history)
+	text, err := scenarios.Overrides{}.FromHistory(status, history)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(validate(t, string(text))).To(Succeed())
 	g.Expect(mustRead(t, string(text))).To(And(HaveField("Events", want), HaveField("Rate", emu.Gbit), HaveField("Routing", routing.Multipath)))
 
-	g.Expect(scenarios.FromHistory(status, nil)).Error().To(MatchError(ContainSubstring("nothing to save")))
+	g.Expect(scenarios.Overrides{}.FromHistory(status, nil)).Error().To(MatchError(ContainSubstring("nothing to save")))
 }
